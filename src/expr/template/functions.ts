@@ -67,7 +67,7 @@ function length(value: Datum, meter: Meter): number {
   throw new Error(`${kindOf(value)} has no length`);
 }
 
-function string(value: Datum, name: FunctionName): string {
+function string(value: Datum, name: string): string {
   if (typeof value !== 'string') throw new Error(`${name} needs a string, and was given ${kindOf(value)}`);
   return value;
 }
