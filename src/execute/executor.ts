@@ -1,6 +1,18 @@
-import { worksOf, type Entry, type Outcome, type Plan, type Task } from '../plan';
+import {
+  messageOf,
+  sagaError,
+  worksOf,
+  type Action,
+  type Entry,
+  type Job,
+  type Outcome,
+  type Plan,
+  type Task,
+} from '../plan';
+import { resolveSetting, type Setting } from './env';
 import { defineHandlers, handlerContext, runHandler, type HandlerDefinition, type Handlers, type Log } from './handler';
 import { checkOutput } from './output';
+import { runShell } from './shell';
 
 export interface ExecutorOptions {
   handlers?: Handlers;
@@ -27,7 +39,15 @@ export class Executor {
   }
 
   async execute(task: Task, surroundings: Surroundings): Promise<Outcome> {
-    return checkOutput(task, await this.perform(task, surroundings));
+    const lacking = this.lacking(task.job);
+    if (lacking) return { kind: 'unstarted', lacking };
+    let setting: Setting;
+    try {
+      setting = resolveSetting(task, this.options.workdir);
+    } catch (thrown) {
+      return { kind: 'failed', effect: 'none', error: sagaError('STEP_FAILED', messageOf(thrown)) };
+    }
+    return checkOutput(task, await this.perform(task, setting, surroundings));
   }
 
   /** The names of the handlers that have no side effects. */
@@ -37,21 +57,28 @@ export class Executor {
 
   /** What this executor lacks to run a plan, a sentence each. Work for another task queue is not its concern. */
   lacks(plan: Plan): string[] {
-    return worksOf(plan).flatMap(({ step, work: { action, taskQueue } }) =>
-      !taskQueue && action.kind === 'handler' && !this.handlers.has(action.name)
+    return worksOf(plan).flatMap(({ step, work: { action, taskQueue } }) => {
+      if (taskQueue || !this.lacking(action)) return [];
+      return action.kind === 'handler'
         ? [`step "${step.id}" calls "${action.name}", and there is no such handler`]
-        : [],
-    );
+        : [`step "${step.id}" runs a script, which needs "shell: true"`];
+    });
   }
 
   async close(): Promise<void> {
     await Promise.resolve();
   }
 
-  private async perform(task: Task, { signal, log }: Surroundings): Promise<Outcome> {
+  private lacking(work: Action | Job): string | undefined {
+    if (work.kind === 'handler' && !this.handlers.has(work.name)) return `the handler "${work.name}"`;
+    return work.kind === 'shell' && !this.options.shell ? 'the option "shell: true"' : undefined;
+  }
+
+  private async perform(task: Task, setting: Setting, { signal, log }: Surroundings): Promise<Outcome> {
     const { job } = task;
     const handler = job.kind === 'handler' && this.handlers.get(job.name);
-    if (handler) return runHandler(handler, job, handlerContext(task, signal, log));
-    return { kind: 'unstarted', lacking: job.kind === 'handler' ? `the handler "${job.name}"` : `${job.kind} steps` };
+    if (handler) return runHandler(handler, job, handlerContext(task, setting, signal, log), setting.mask);
+    if (job.kind === 'shell') return runShell(task, job, setting, signal);
+    return { kind: 'unstarted', lacking: `${job.kind} steps` };
   }
 }

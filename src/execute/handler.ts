@@ -1,4 +1,6 @@
 import { messageOf, sagaError, type HandlerJob, type Json, type JsonObject, type Outcome, type Task } from '../plan';
+import type { Setting } from './env';
+import type { Mask } from './mask';
 
 export type Log = Record<
   'debug' | 'info' | 'warn' | 'error',
@@ -15,6 +17,10 @@ export interface HandlerContext {
   /** Aborts on a time-out, a cancel or a worker's shutdown. */
   signal: AbortSignal;
   log: Log;
+  /** The step's declared `env`. What `${NAME}` read is masked in the handler's output and errors. */
+  env: Record<string, string>;
+  /** The step's `workdir`, absolute. */
+  workdir: string;
 }
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any -- the blueprint decides the arguments, so each handler states its own type
@@ -45,26 +51,30 @@ export function defineHandlers(handlers: Handlers): Map<string, HandlerDefinitio
   );
 }
 
-export function handlerContext(task: Task, signal: AbortSignal, log: Log): HandlerContext {
+export function handlerContext(task: Task, { env, workdir }: Setting, signal: AbortSignal, log: Log): HandlerContext {
   const { sagaId, row: rowId, seq: forwardSeq, attempt, key: idempotencyKey } = task;
-  return { sagaId, rowId, forwardSeq, attempt, idempotencyKey, signal, log };
+  return { sagaId, rowId, forwardSeq, attempt, idempotencyKey, signal, log, env, workdir };
 }
 
 export async function runHandler(
   { run }: HandlerDefinition,
   job: HandlerJob,
   context: HandlerContext,
+  mask: Mask,
 ): Promise<Outcome> {
   let returned: unknown;
   try {
     returned = await run(job.arguments, context);
   } catch (thrown) {
-    return { kind: 'failed', effect: 'none', error: sagaError('STEP_FAILED', messageOf(thrown)) };
+    return { kind: 'failed', effect: 'none', error: sagaError('STEP_FAILED', mask.text(messageOf(thrown))) };
   }
   try {
-    return { kind: 'completed', output: JSON.parse(JSON.stringify(returned === undefined ? {} : returned)) as Json };
+    return {
+      kind: 'completed',
+      output: mask.json(JSON.parse(JSON.stringify(returned === undefined ? {} : returned)) as Json),
+    };
   } catch (thrown) {
-    const error = sagaError('OUTPUT_INVALID', `the handler's output is not JSON: ${messageOf(thrown)}`);
+    const error = sagaError('OUTPUT_INVALID', `the handler's output is not JSON: ${mask.text(messageOf(thrown))}`);
     return { kind: 'failed', effect: 'refused', error };
   }
 }

@@ -2,6 +2,9 @@ import type { Quoting, RenderedScript, Script } from '../plan';
 import type { Scope } from './scope';
 import { writeTemplate } from './template';
 
+/** Linux allows 128 KiB in one argument, and a character may take three bytes. */
+const ARGUMENT_LENGTH = 40_000;
+
 export function renderScript({ template, slots }: Script, scope: Scope): RenderedScript {
   const parts: RenderedScript['parts'] = [];
   let code = '';
@@ -78,7 +81,9 @@ function assemble(
 
 /** What the shell is given. No value is in `code`, so none can change how it is parsed. */
 export function runnableScript(rendered: RenderedScript): { assignments: string; code: string } {
-  return assemble(rendered, () => false);
+  const { assignments, code } = assemble(rendered, () => false);
+  if (code.length <= ARGUMENT_LENGTH) return { assignments, code };
+  return { assignments: `${assignments}_sagaloop_code='${inSingle(code)}'\n`, code: 'eval "$_sagaloop_code"' };
 }
 
 /** A script that does the same, with each value written in its place wherever that cannot mislead a reader. */
