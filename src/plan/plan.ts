@@ -159,7 +159,7 @@ export function worksOf(plan: Plan): { step: Step; work: Work }[] {
 }
 
 /** `index` counts from 0, and is 0 outside a loop. */
-export function rowId(node: PlanNode, index: number, step: Step): string {
+export function rowId(node: { id: string; loop?: Pick<Loop, 'ids'> }, index: number, step: { id: string }): string {
   if (!node.loop) return node.id;
   return node.loop.ids === 'self' ? `${node.id}[${index}]` : `${node.id}[${index}].${step.id}`;
 }

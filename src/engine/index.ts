@@ -1,0 +1,8 @@
+export { schemaForEdit } from './decisions';
+export { summariseGate } from './gates';
+export { previewRecovery } from './recovery';
+export { EVALUATOR, openSaga, type Command, type Evaluator, type Event, type RunCommand, type Saga } from './saga';
+export { receiptOf, refuse } from './signals';
+export { createState, startProblem, type Identity, type State } from './state';
+export { nextWake, transition } from './transition';
+export { recordOf, stateOf, statusOf } from './view';

@@ -1,0 +1,46 @@
+import type { Notice } from '../plan';
+import { summariseGate } from './gates';
+import { idAt, type Saga } from './saga';
+import type { Phase } from './state';
+import { stuckRows } from './undo';
+import { statusOf } from './view';
+
+/** What people were last told of. */
+export interface Known {
+  phase: Phase;
+  serial: number;
+  stuck: string[];
+}
+
+function stuckOf(saga: Saga): { row: string; cause: string }[] {
+  return stuckRows(saga).map(({ row, cause }) => ({ row: idAt(saga, row), cause }));
+}
+
+export function known(saga: Saga): Known {
+  return { phase: saga.state.phase, serial: saga.state.serial, stuck: stuckOf(saga).map(({ row }) => row) };
+}
+
+/** Tells of what an event has left changed, so that a gate that closed as it opened is never announced. */
+export function announce(saga: Saga, before: Known): void {
+  const { state } = saga;
+  for (const gate of state.gates.slice(state.gates.findLastIndex(({ serial }) => serial < before.serial) + 1)) {
+    notify(saga, 'gate_opened', { gate: summariseGate(saga, gate) });
+  }
+  for (const stuck of stuckOf(saga)) if (!before.stuck.includes(stuck.row)) notify(saga, 'undo_failed', { stuck });
+  if (state.phase !== before.phase && (state.phase === 'paused' || state.phase === 'ended')) notify(saga, state.phase);
+}
+
+function notify(saga: Saga, event: Notice['event'], detail?: Pick<Notice, 'gate' | 'stuck'>): void {
+  const { state, plan } = saga;
+  const notice: Notice = {
+    id: `${state.traceId}-${state.serial++}`,
+    event,
+    saga_id: state.id,
+    blueprint: plan.name,
+    status: statusOf(saga),
+    error: state.error ?? null,
+    at: new Date(saga.now).toISOString(),
+    ...detail,
+  };
+  saga.commands.push({ type: 'notify', notice });
+}

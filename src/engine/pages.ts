@@ -1,0 +1,59 @@
+import type { StoredRow } from '../plan';
+import { file, isSettled, unfile } from './ledger';
+import { owesUndo } from './marks';
+import type { Saga } from './saga';
+import type { Page } from './state';
+
+/** Moves settled rows to the archive until few enough are left. */
+export function sealPages(saga: Saga): void {
+  const { state, pageBytes } = saga;
+  const due = state.phase === 'undoing' ? state.owed : state.doomed;
+  // While undo walks the archive, a page that has just been read must have room to stay.
+  const room = due.length > 0 ? 2 * pageBytes : pageBytes;
+  if (state.bytes.settled <= room) return;
+
+  const isDue = new Set(due);
+  const movable = Object.values(state.rows).filter(
+    (row) => isSettled(row) && row.seq !== state.undoing && row.seq !== due.at(-1),
+  );
+  const queue = [...movable.filter(({ seq }) => !isDue.has(seq)), ...movable.filter(({ seq }) => isDue.has(seq))];
+  let page: StoredRow[] = [];
+  let bytes = 0;
+  for (const row of queue) {
+    page.push(row);
+    bytes += row.bytes;
+    if (bytes < pageBytes) continue;
+    seal(saga, page);
+    if (state.bytes.settled <= room) return;
+    [page, bytes] = [[], 0];
+  }
+}
+
+function seal(saga: Saga, rows: StoredRow[]): void {
+  const { state } = saga;
+  const page: Page = { id: state.serial++, first: Infinity, last: -1, owed: -1, doomed: -1 };
+  for (const row of rows) {
+    unfile(saga, row);
+    delete state.rows[row.seq];
+    page.first = Math.min(page.first, row.seq);
+    page.last = Math.max(page.last, row.seq);
+    if (!owesUndo(row)) continue;
+    page.owed = Math.max(page.owed, row.seq);
+    if (row.superseded) page.doomed = Math.max(page.doomed, row.seq);
+  }
+  state.pages.push(page);
+  saga.commands.push({ type: 'seal', page: page.id, rows });
+}
+
+export function readPage(saga: Saga, page: number): void {
+  saga.state.reading = page;
+  saga.commands.push({ type: 'read', page });
+}
+
+/** A sealed row never changes. To change one, its page comes back whole, and is sealed anew later. */
+export function adoptPage(saga: Saga, rows: StoredRow[]): void {
+  const { state } = saga;
+  state.pages = state.pages.filter(({ id }) => id !== state.reading);
+  delete state.reading;
+  for (const row of rows) file(saga, row);
+}

@@ -1,0 +1,64 @@
+import { byteSize, LIMITS, sagaError, type RowStatus, type SagaError, type StoredRow } from '../plan';
+import { resolveCall } from './call';
+import { endEffort } from './effort';
+import { file, unfile, weigh, writeMark } from './ledger';
+import { dropIfUnread, keepResult } from './results';
+import { halt, idAt, progressAt, stepAt, type Saga } from './saga';
+import { ownScope } from './scope';
+
+/** Every row's forward work ends here, so this is the one place that decides whether an undo is owed. */
+export function settle(saga: Saga, row: StoredRow, status: RowStatus): void {
+  endEffort(saga, row.seq);
+  const { undo } = stepAt(saga, row);
+  const due = row.ran ?? row.effect;
+  // A row that is back from an unknown outcome, and has learnt nothing, keeps the undo that it had.
+  if (undo && due && (!row.undo || row.output !== undefined)) {
+    const scope = ownScope(saga, row, true);
+    scope.compensation = { dirty_failure: status !== 'COMPLETED', has_forward_output: row.output !== undefined };
+    const resolved = resolveCall(saga, undo, scope);
+    row.undo = 'call' in resolved ? { status: 'PENDING', call: resolved.call } : { status: 'PENDING', ...resolved };
+    weigh(saga, row, row.undo, 'call' in resolved ? resolved.bytes + 100 : undefined);
+  }
+  unfile(saga, row);
+  row.status = status;
+  row.endedAt = saga.now;
+  if (row.call?.run && !row.unknown) row.call = { arguments: row.call.arguments, script: row.call.script };
+  file(saga, row);
+  delete progressAt(saga, row.node).revived?.[row.index];
+}
+
+/** Settles a row that later steps may build on, and moves its iteration along. */
+export function pass(saga: Saga, row: StoredRow, status: 'COMPLETED' | 'SKIPPED'): void {
+  const { state } = saga;
+  const { node, index, step } = row;
+  delete row.error;
+  delete row.unknown;
+  settle(saga, row, status);
+  writeMark(saga, row);
+  dropIfUnread(saga, { node, index: index - 1, step });
+  state.agenda.push([node, index]);
+  if (status === 'SKIPPED') return;
+  keepResult(saga, row, () => byteSize(row.output) + byteSize(row.facts));
+  if (state.bytes.results > LIMITS.resultBytes) {
+    const message = `${idAt(saga, row)}: the results that later steps still read have passed 8 MiB`;
+    halt(saga, sagaError('PAYLOAD_TOO_LARGE', message));
+  }
+}
+
+export function fail(saga: Saga, row: StoredRow, error: SagaError): void {
+  row.error = error;
+  weigh(saga, row, error);
+  settle(saga, row, 'FAILED');
+  writeMark(saga, row);
+  halt(saga, sagaError(error.code, `${idAt(saga, row)}: ${error.message}`));
+}
+
+/** Settles a row that the saga stopped before it could finish. */
+export function cutShort(saga: Saga, row: StoredRow): void {
+  const ran = stepAt(saga, row).action.kind !== 'sleep' && (row.attempts ?? 0) > 0;
+  if (ran || row.effect) {
+    fail(saga, row, row.error ?? sagaError('CANCELLED', 'the saga stopped before this step could finish'));
+  } else {
+    settle(saga, row, 'SKIPPED');
+  }
+}

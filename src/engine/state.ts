@@ -1,0 +1,228 @@
+import type {
+  Decision,
+  Entry,
+  GateKind,
+  Inheritance,
+  Json,
+  Plan,
+  Receipt,
+  RecoveryOp,
+  Refusal,
+  SagaError,
+  StoredRow,
+  Usage,
+} from '../plan';
+
+/** What a saga is told once, when it starts. */
+export interface Identity {
+  id: string;
+  /** Unique to this saga, even among those that reuse an id. Idempotency keys are made from it. */
+  traceId: string;
+  startedBy: string | null;
+  input: Json;
+  workdir: string;
+  /** The handlers that have no side effects. */
+  readOnly: string[];
+}
+
+/**
+ * running ─▶ stopping ─▶ undoing ─▶ ended
+ *    ▲          └─▶ paused ─┘         │
+ *    └── rewinding ◀──┴───────────────┘
+ */
+export type Phase = 'running' | 'stopping' | 'paused' | 'undoing' | 'rewinding' | 'ended';
+
+/** All that the engine knows of a saga. It is plain JSON. */
+export interface State extends Identity {
+  phase: Phase;
+  revision: number;
+  startedAt: number;
+  endedAt?: number;
+  error?: SagaError;
+  /** Running work has been told to stop, not left to finish. */
+  interrupted?: boolean;
+  cancelled?: boolean;
+  /** An undo has come due since the saga last went forward. */
+  compensated?: boolean;
+  usage?: Usage;
+
+  nodes: Progress[];
+  /** Every node before this one has finished. */
+  cursor: number;
+  /** Nodes before this one are skipped. */
+  skipTo: number;
+  /** What to look at next: the saga, a node, or one iteration of a node. */
+  agenda: ([] | [node: number] | [node: number, index: number])[];
+  timers: Timer[];
+  nextSeq: number;
+  /** Numbers tickets, gates, pages and notices. */
+  serial: number;
+
+  /** The rows that have begun and are not sealed. A minted row that has not begun is only a number in its lane. */
+  rows: Record<number, StoredRow>;
+  pages: Page[];
+  /** The page that has been asked for. */
+  reading?: number;
+  bytes: { open: number; settled: number; results: number; conversations: number };
+  efforts: Record<number, Effort>;
+  /** How many efforts there are. */
+  busy: number;
+  /** The rows whose work has ignored its stop signal past the grace period. */
+  overdue: number[];
+  inheritances: Record<string, Inheritance>;
+
+  /** The unsealed rows that are owed an undo, ascending. */
+  owed: number[];
+  /** Those of them that are superseded. They are undone before anything else begins. */
+  doomed: number[];
+  /** The row whose undo is running, or has failed. */
+  undoing?: number;
+  rewind?: Rewind;
+
+  gates: OpenGate[];
+  /** The rows and loops that have ever had a gate. */
+  gated: Record<string, true>;
+  receipts: [requestId: string, Receipt][];
+  refused: Refusal[];
+  recoveries: Decision[];
+}
+
+export interface Progress {
+  status: 'pending' | 'ready' | 'running' | 'done' | 'skipped' | 'exhausted';
+  /** For each iteration, a `Mark` for each step that has settled. Recovery is planned from these alone. */
+  marks: string[];
+  /** For each iteration, the `seq` at which it was last minted. */
+  starts: number[];
+  /** For each iteration that is minted and unfinished, its first row that has not begun. The rest follow on. */
+  lanes: Record<number, { seq: number; step: number }>;
+  /** For an iteration whose next row is one of unknown outcome that runs again, that row. */
+  revived?: Record<number, number>;
+  /** The results that something still reads. */
+  results: Record<number, { output: Json; facts?: Json; bytes: number }>;
+  /** In a foreach: the length of the list, the first item not yet started, and how many are under way. */
+  window?: { total: number; next: number; open: number };
+  approved?: boolean;
+  /** The loop's interval has passed. */
+  rested?: boolean;
+  /** Where one of its gates skipped to. */
+  jump?: number;
+  usage?: Usage;
+  decisions?: Decision[];
+}
+
+/** A row's work, or its undo, from the first attempt to the last. */
+export interface Effort {
+  seq: number;
+  undo: boolean;
+  /** Set while a task is out. */
+  ticket?: number;
+  since: number;
+  /** The time that this attempt has used, over all its moves. */
+  spentMs: number;
+  failures: number;
+  crashes: number;
+  /** When a worker first lacked what the task needs. */
+  lackingSince?: number;
+  /** The last task did not get through, so the next should be offered to every worker. */
+  anywhere?: boolean;
+  conversation?: { entries: Entry[]; bytes: number; next: 'model' | 'tool' };
+}
+
+export type Timer = { at: number } & (
+  | { kind: 'effort'; seq: number }
+  | { kind: 'gate'; id: string }
+  | { kind: 'interval'; node: number }
+  | { kind: 'wall' }
+  | { kind: 'breath' }
+);
+
+export interface OpenGate {
+  id: string;
+  serial: number;
+  kind: GateKind;
+  /** A row's id, or a loop's. */
+  row: string;
+  node: number;
+  /** Unset at a loop's own gate. */
+  seq?: number;
+  message?: string;
+  openedAt: number;
+  expiresAt?: number;
+  approvals: string[];
+  /** The row has had no gate before, so a decision need not carry the id. */
+  first: boolean;
+  answer?: string;
+}
+
+/** Rows that have left the state for the archive. */
+export interface Page {
+  id: number;
+  first: number;
+  last: number;
+  /** The highest row that is owed an undo, and the highest doomed one; else -1. */
+  owed: number;
+  doomed: number;
+}
+
+/** What a recovery resets of one node. */
+export interface Cut {
+  /** The loop starts over, and its own gate asks again. */
+  whole: boolean;
+  /** For each iteration, the first step that is reset. Later iterations are reset whole. */
+  from: number[];
+  /** The iterations that go on from where they stopped, with nothing before that point reset. */
+  resumed: number[];
+}
+
+export interface Rewind {
+  op: RecoveryOp;
+  cuts: Record<number, Cut>;
+  /** The pages not yet gone through. */
+  pages: number[];
+}
+
+export function newProgress(): Progress {
+  return { status: 'pending', marks: [], starts: [], lanes: {}, results: {} };
+}
+
+export function createState(plan: Plan, identity: Identity, now: number): State {
+  const wall = plan.budget?.wallSeconds;
+  return {
+    ...identity,
+    phase: 'running',
+    revision: 0,
+    startedAt: now,
+    nodes: plan.nodes.map(newProgress),
+    cursor: 0,
+    skipTo: 0,
+    agenda: [[]],
+    timers: wall === undefined ? [] : [{ kind: 'wall', at: now + wall * 1000 }],
+    nextSeq: 0,
+    serial: 0,
+    rows: {},
+    pages: [],
+    bytes: { open: 0, settled: 0, results: 0, conversations: 0 },
+    efforts: {},
+    busy: 0,
+    overdue: [],
+    inheritances: {},
+    owed: [],
+    doomed: [],
+    gates: [],
+    gated: {},
+    receipts: [],
+    refused: [],
+    recoveries: [],
+  };
+}
+
+/** Why this plan cannot start for this person, if it cannot. */
+export function startProblem(plan: Plan, startedBy: string | null): string | undefined {
+  if (startedBy?.trim()) return undefined;
+  const guarded = plan.nodes.find(({ loop, body }) =>
+    [loop?.approval, ...body.flatMap((step) => [step.approval, step.review, step.answerers])].some(
+      (rules) => rules?.preventSelfApproval,
+    ),
+  );
+  return guarded && `"${guarded.id}" prevents self-approval, so the start must say who it is from in started_by`;
+}
