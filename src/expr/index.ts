@@ -1,2 +1,13 @@
 export { escapeHeredoc, renderScript, runnableScript, showScript } from './script';
 export { analyseTemplate, parseTemplate, renderTemplate, type Print, type TemplateNode } from './template';
+export type { Analysis, ExprProblem, Reference, Root, Segment, Span } from './analysis';
+export { analyseCel } from './cel/analyse';
+export { describeCheck, testCondition } from './condition';
+export { analyseGuardPath, lookupPath } from './guard';
+export { analyseJinja } from './jinja/analyse';
+export { renderJinja } from './jinja/render';
+export { fieldAt, jsonEquals } from './json';
+export { analyseJsonPath, analyseOutputPath } from './jsonpath/analyse';
+export { selectPath } from './jsonpath/select';
+export type { LoopView, Scope, StepResult } from './scope';
+export { resolveValue } from './value';
