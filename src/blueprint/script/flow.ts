@@ -1,0 +1,57 @@
+/** A slot's number, or the name of something that can hold text: a variable, a function's input, and so on. */
+export type Source = number | string;
+
+/** Each completes the sentence "This value would be ...". */
+export const USES = {
+  command: 'run as a command',
+  code: 'run as shell code',
+  arithmetic: 'evaluated as arithmetic, which in bash can run commands',
+  name: 'used as the name of a variable, which in bash can run commands',
+  format: "the start of printf's format, where it could be read as the option -v",
+  descriptor: 'the target of ">&", which bash expands twice',
+} as const;
+
+export type Use = keyof typeof USES;
+
+export interface Hazard {
+  use: Use;
+  /** The variable that carries the value there. */
+  through?: string;
+}
+
+/** Where text can go in one script. It ignores order and branches, so it may see a path that no run takes, and misses none for that reason. */
+export class Flow {
+  readonly arrays = new Set<string>();
+  readonly maps = new Set<string>();
+  private readonly inputs = new Map<string, Source[][]>();
+  private readonly uses: { sources: Source[]; use: Use; applies?: () => boolean }[] = [];
+
+  assign(name: string, sources: Source[]): void {
+    const known = this.inputs.get(name);
+    if (known) known.push(sources);
+    else this.inputs.set(name, [sources]);
+  }
+
+  /** `applies` is asked once the whole script has been read. */
+  use(sources: Source[], use: Use, applies?: () => boolean): void {
+    if (sources.length) this.uses.push({ sources, use, applies });
+  }
+
+  hazards(): Map<number, Hazard> {
+    const hazards = new Map<number, Hazard>();
+    const seen = new Set<Source>();
+    for (const { sources, use, applies } of this.uses) {
+      if (applies && !applies()) continue;
+      const pending = sources.map((source): [Source, string?] => [source]);
+      for (const [source, through] of pending) {
+        if (seen.has(source)) continue;
+        seen.add(source);
+        if (typeof source === 'number') hazards.set(source, { use, through });
+        else
+          for (const input of this.inputs.get(source)?.flat() ?? [])
+            pending.push([input, /^\w+$/.test(source) ? source : through]);
+      }
+    }
+    return hazards;
+  }
+}
