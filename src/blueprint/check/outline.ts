@@ -39,6 +39,8 @@ export interface Outline {
   nodes: NodeOutline[];
   /** Top-level ids, and those that `kind: loop` blocks export. */
   targets: Map<string, Target>;
+  /** A loop's body was refused whole, so an id that is not known may be one of its. */
+  partial: boolean;
 }
 
 type SchemaOf = (field: Field) => JsonObject | undefined;
@@ -55,7 +57,7 @@ export function outlineOf(steps: Field, schemaOf: SchemaOf): Outline {
       if (targets.has(step.id) || node.byId.get(step.id) !== step) reportDuplicate(step);
     }
   }
-  return { nodes, targets };
+  return { nodes, targets, partial: nodes.some(({ field, keys }) => !keys.steps && !field.lacks('steps')) };
 }
 
 function claim(targets: Map<string, Target>, written: Written, target: Target): void {
@@ -79,7 +81,7 @@ function readSteps(list: Field): Written[] {
 
 function checkId(field: Field, id: string | undefined): void {
   if (id === undefined) {
-    if (!field.has('id')) field.report('MISSING_KEY', 'A step needs an "id", which its rows are named by.');
+    if (field.lacks('id')) field.report('MISSING_KEY', 'A step needs an "id", which its rows are named by.');
   } else if (!/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]{0,99}$/u.test(id)) {
     field.at('id').report('BAD_ID', 'An id is up to 100 letters, digits, "_" and "-". Put a title under "name".');
   } else if (['input', 'item', 'index', '__proto__'].includes(id)) {

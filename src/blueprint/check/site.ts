@@ -95,7 +95,7 @@ export class Site {
     const target = resolve(String(id.key), this.around);
     if (typeof target === 'function') {
       const { code, message } = target();
-      field.report(code, message, id.span);
+      if (code !== 'UNKNOWN_STEP' || !this.around.outline.partial) field.report(code, message, id.span);
       return undefined;
     }
     this.note(target, fields[0]?.key);

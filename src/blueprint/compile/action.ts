@@ -27,7 +27,8 @@ export async function compileAction(doer: Doer, site: Site, context: Context): P
   const spelling = chosen ?? (field.has('tools') ? 'tools' : undefined);
   if (!spelling) {
     const what = doer.undoes ? 'An undo' : 'A step';
-    field.report('MISSING_KEY', `${what} needs an action: "call", "run", "prompt", "activity" or "tools".`);
+    const message = `${what} needs an action: "call", "run", "prompt", "activity" or "tools".`;
+    if ([...ACTION_KEYS, 'tools', 'steps'].every((key) => field.lacks(key))) field.report('MISSING_KEY', message);
     return undefined;
   }
   refuseStrays(field, spelling);
@@ -54,8 +55,8 @@ export async function compileAction(doer: Doer, site: Site, context: Context): P
 }
 
 function refuseStrays(field: Field, spelling: (typeof ACTION_KEYS)[number] | 'tools'): void {
-  if (!field.has('run')) field.refuse(SHELL_ONLY, 'goes only with "run". Remove it.');
-  if (field.has('prompt')) return;
+  if (field.lacks('run')) field.refuse(SHELL_ONLY, 'goes only with "run". Remove it.');
+  if (!field.lacks('prompt')) return;
   field.refuse(REASON_ONLY, 'goes only with "prompt". Add a prompt, or remove it.');
   if (spelling !== 'tools') field.refuse(['tools'], `cannot go with ${quote(spelling)}. Remove one.`);
   if (spelling !== 'tools' && spelling !== 'call') {
@@ -68,7 +69,7 @@ function refuseStrays(field: Field, spelling: (typeof ACTION_KEYS)[number] | 'to
 
 async function soleTool(doer: Doer, context: Context): Promise<Action | undefined> {
   const { field, keys, undoes } = doer;
-  if (!keys.tools) return undefined;
+  if (!keys.tools || !field.lacks('prompt')) return undefined;
   const [name, ...others] = toolsOf(keys);
   // A bare list is how reason steps are written, so there a forgotten prompt is likelier than a call.
   const meant = !Array.isArray(keys.tools) || keys.kind === 'commit' || undoes !== undefined;

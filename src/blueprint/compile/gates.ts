@@ -45,7 +45,7 @@ function skipTarget(gate: Field, id: string | undefined, { around }: Site): numb
   if (step && node.loop) gate.at('action').report('BAD_SKIP', `"skip_to" cannot be used inside a loop. ${instead}`);
   else if (order.needs) gate.at('action').report('BAD_SKIP', `"skip_to" cannot be used in a graph. ${instead}`);
   else if (id === undefined) {
-    if (!gate.has('skip_to')) gate.report('MISSING_KEY', 'This gate needs "skip_to": the id of a later step.');
+    if (gate.lacks('skip_to')) gate.report('MISSING_KEY', 'This gate needs "skip_to": the id of a later step.');
   } else if (!target) {
     const later = outline.nodes.slice(node.index + 1).map((each) => each.id);
     field.report(

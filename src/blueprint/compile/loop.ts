@@ -69,7 +69,7 @@ function checkKeys({ field, keys }: NodeOutline, block: boolean, mode: Loop['mod
       ['parallel'],
       `applies only to a foreach: each iteration of ${quote(mode)} depends on the one before.`,
     );
-    if (!field.has('max_iterations')) {
+    if (field.lacks('max_iterations')) {
       const message = `${quote(mode)} needs "max_iterations", from 1 to ${LIMITS.iterations}: no loop is unbounded.`;
       field.at(mode).reportKey('UNBOUNDED_LOOP', message);
     }

@@ -49,8 +49,8 @@ export async function manifestsIn(folder: string): Promise<Manifests> {
 export function readManifest(field: Field): Manifest | undefined {
   const keys = read(field, MANIFEST) ?? {};
   const { name, provider, model_name: modelName } = keys;
-  if (!field.has('name')) field.report('MISSING_KEY', 'A worker manifest needs a "name", which steps know it by.');
-  if (field.has('provider') !== field.has('model_name')) {
+  if (field.lacks('name')) field.report('MISSING_KEY', 'A worker manifest needs a "name", which steps know it by.');
+  if (field.lacks('provider') !== field.lacks('model_name')) {
     field.report('MISSING_KEY', 'A worker manifest needs both "provider" and "model_name", or neither.');
   }
   const seen = new Set<string>();
@@ -74,7 +74,7 @@ export function readManifest(field: Field): Manifest | undefined {
 function toolSourceOf(field: Field, keys: z.infer<typeof TOOL_SOURCE>): ToolSource {
   const { name, transport = field.has('url') ? 'streamable_http' : 'stdio', command = '', url = '' } = keys;
   const needed = transport === 'stdio' ? 'command' : 'url';
-  if (!field.has(needed)) field.report('MISSING_KEY', `A tool source over ${transport} needs ${quote(needed)}.`);
+  if (field.lacks(needed)) field.report('MISSING_KEY', `A tool source over ${transport} needs ${quote(needed)}.`);
   if (transport === 'stdio') {
     field.refuse(['url', 'headers'], 'does not go with the stdio transport. Remove it, or change "transport".');
     return { name, transport, command, args: keys.args ?? [], env: keys.env ?? {}, envInherit: keys.env_inherit ?? [] };

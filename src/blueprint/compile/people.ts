@@ -3,6 +3,8 @@ import type { Written } from '../check/outline';
 import { APPROVER_KEYS } from '../syntax/step';
 import { ASK_HUMAN, toolsOf } from './agent';
 
+const GATE_KEYS = ['requires_approval', 'hitl', 'gates', 'tools', 'ask_human'] as const;
+
 /** The gates of a step, or of a loop with a body. One set of approver keys serves them all. */
 export function compilePeople(written: Written): Pick<Step, 'approval' | 'review' | 'answerers'> {
   const { field, keys } = written;
@@ -12,7 +14,7 @@ export function compilePeople(written: Written): Pick<Step, 'approval' | 'review
   const asks = toolsOf(keys).includes(ASK_HUMAN) || (keys.gates ?? []).some(({ action }) => action === 'needs_input');
   const approverKeys = Object.keys(APPROVER_KEYS);
 
-  const unread = field.among(['requires_approval', 'hitl', 'gates', 'tools']).some((key) => keys[key] === undefined);
+  const unread = GATE_KEYS.some((key) => keys[key] === undefined && !field.lacks(key));
   if (!approves && !reviews && !unread) {
     const advice = 'Add "requires_approval: true", or remove it.';
     if (!asks) field.refuse(approverKeys, `has no gate to apply to, so nobody would be asked. ${advice}`);

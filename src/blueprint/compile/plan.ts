@@ -22,7 +22,7 @@ export async function compilePlan(root: Field, context: Context): Promise<Plan |
     return undefined;
   }
   const keys = read(root, BLUEPRINT) ?? {};
-  if (!root.has('steps')) root.report('MISSING_KEY', 'A blueprint needs "steps", a list of what to do.');
+  if (root.lacks('steps')) root.report('MISSING_KEY', 'A blueprint needs "steps", a list of what to do.');
   checkTriggers(root.at('on'));
   const inputSchema = keys.input_schema === undefined ? undefined : context.schema(root.at('input_schema'));
   const budget = compileBudget(root, keys);

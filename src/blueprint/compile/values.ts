@@ -23,7 +23,8 @@ export function compileCondition(field: Field, given: StepKeys['when'], site: Si
     const guard = field.at(index);
     const [shape] = site.check(guard.at('path'), analyseGuardPath(path));
     const test = guard.oneOf(['equals', 'exists']);
-    if (!test) guard.report('MISSING_KEY', 'A guard needs "equals" or "exists", as in "equals: true".');
+    if (guard.lacks('equals') && guard.lacks('exists'))
+      guard.report('MISSING_KEY', 'A guard needs "equals" or "exists", as in "equals: true".');
     if (test !== 'equals') return { path, exists };
     if (shape) checkEquals(shape, guard.at('equals'));
     return { path, equals: equals as Json };

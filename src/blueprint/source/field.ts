@@ -22,6 +22,8 @@ export interface Tree {
   depth: number;
   /** The first number in it that JSON would not keep as it was written. */
   inexact?: Tree;
+  /** Keys that were reported as misspelt. */
+  excused?: Set<string>;
 }
 
 export interface Child {
@@ -71,6 +73,15 @@ export class Field {
   /** Whether the key was written, even with a value that was refused. */
   has(key: string): boolean {
     return this.child?.tree.children?.has(key) ?? false;
+  }
+
+  /** Whether the key is missing, and that is still to be reported. */
+  lacks(key: string): boolean {
+    return !this.has(key) && !this.child?.tree.excused?.has(key);
+  }
+
+  excuse(key: string): void {
+    if (this.child) (this.child.tree.excused ??= new Set()).add(key);
   }
 
   /** Those of the keys that were written, in the file's order. */

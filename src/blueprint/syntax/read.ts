@@ -17,10 +17,7 @@ function readAny(field: Field, schema: z.core.$ZodType): unknown {
   if (value === undefined) return undefined;
   if (schema instanceof z.ZodOptional) return readAny(field, schema.unwrap());
   if (schema instanceof z.ZodUnknown) return DATA.has(schema) ? readData(field) : value;
-  if (schema instanceof z.ZodUnion) {
-    const option = schema.options.find((each) => takes(each, value));
-    return option ? readAny(field, option) : refuse(field, schema);
-  }
+  if (schema instanceof z.ZodUnion) return readUnion(field, schema, value);
   if (schema instanceof z.ZodString && (typeof value === 'number' || typeof value === 'boolean')) {
     return readLeaf(field, schema, field.written);
   }
@@ -31,30 +28,43 @@ function readAny(field: Field, schema: z.core.$ZodType): unknown {
   return readLeaf(field, schema, value);
 }
 
+/** The options of a union differ in kind, so the value itself says which one was meant. */
+function readUnion(field: Field, schema: z.ZodUnion, value: Json): unknown {
+  const option = schema.options.find((each) => takes(each, value));
+  if (!option) return refuse(field, schema);
+  if (option instanceof z.ZodObject && schema.meta()?.title) {
+    const written = Object.keys(value as object);
+    const foreign = (key: string): boolean => nearest(key, Object.keys(option.shape)) === undefined;
+    if (written.length > 0 && written.every(foreign)) return refuse(field, schema);
+  }
+  if (typeof value !== 'object') readData(field);
+  return readAny(field, option);
+}
+
 function readObject(field: Field, { shape }: z.ZodObject): unknown {
   const known = Object.keys(shape);
   const written = Object.keys(field.value as object);
-  const meant = new Set<string | undefined>();
   const entries = written.flatMap((key) => {
     if (Object.hasOwn(shape, key)) return entryOf(key, readAny(field.at(key), shape[key] as z.ZodType));
-    const near = nearest(key, known);
-    meant.add(near);
-    field.at(key).reportKey('UNKNOWN_KEY', `The key ${quote(key)} is not supported here. ${advise(key, near, known)}`);
+    reportUnknown(field, key, known);
     return [];
   });
   const result = Object.fromEntries(entries);
   const lacking = known.filter((key) => !(shape[key] instanceof z.ZodOptional) && !Object.hasOwn(result, key));
-  for (const key of lacking.filter((each) => !field.has(each) && !meant.has(each))) {
+  for (const key of lacking.filter((each) => field.lacks(each))) {
     field.report('MISSING_KEY', `${field.label} needs ${quote(key)}: ${expected(shape[key] as z.ZodType)}.`);
   }
   return lacking.length > 0 ? undefined : result;
 }
 
-function advise(key: string, near: string | undefined, known: string[]): string {
+function reportUnknown(field: Field, key: string, known: string[]): void {
   const foreign = FOREIGN_KEYS.get(key);
-  if (foreign && known.includes(foreign)) return `Did you mean ${quote(foreign)}?`;
-  if (near !== undefined) return `Did you mean ${quote(near)}?`;
-  return known.length > 16 ? 'Remove it, or see docs/blueprints.md.' : `The keys are ${listOf(known, 'and', 16)}.`;
+  const meant = foreign !== undefined && known.includes(foreign) ? foreign : nearest(key, known);
+  const choices =
+    known.length > 16 ? 'Remove it, or see docs/blueprints.md.' : `The keys are ${listOf(known, 'and', 16)}.`;
+  const advice = meant === undefined ? choices : `Did you mean ${quote(meant)}?`;
+  field.at(key).reportKey('UNKNOWN_KEY', `The key ${quote(key)} is not supported here. ${advice}`);
+  if (meant !== undefined) field.excuse(meant);
 }
 
 function readRecord(field: Field, { valueType }: z.ZodRecord): unknown {
@@ -66,14 +76,16 @@ function entryOf(key: string, value: unknown): [string, unknown][] {
   return value === undefined ? [] : [[key, value]];
 }
 
-function readList(field: Field, schema: z.ZodArray, { length }: Json[]): unknown {
-  const { minimum = 0, maximum = Infinity } = schema._zod.bag as { minimum?: number; maximum?: number };
-  if (length < minimum) {
-    field.report('BAD_VALUE', `${field.label} is empty. Give it at least one item.`);
-    return undefined;
-  }
-  if (length > maximum) {
-    field.report('LIMIT_EXCEEDED', `${field.label} has ${length} items, and the limit is ${maximum}. Split it up.`);
+function readList(field: Field, schema: z.ZodArray, value: Json[]): unknown {
+  const { length } = value;
+  const issue = schema.safeParse(value).error?.issues.find(({ path }) => path.length === 0);
+  if (issue) {
+    if (issue.code !== 'too_big') field.report('BAD_VALUE', `${field.label} is empty. Give it at least one item.`);
+    else
+      field.report(
+        'LIMIT_EXCEEDED',
+        `${field.label} has ${length} items, and the limit is ${issue.maximum}. Split it up.`,
+      );
     return undefined;
   }
   const items = Array.from({ length }, (_, index) => readAny(field.at(index), schema.element));
@@ -126,10 +138,10 @@ function expected(schema: z.core.$ZodType): string {
   if (schema instanceof z.ZodRecord) return 'a map';
   if (schema instanceof z.ZodBoolean) return 'true or false';
   if (schema instanceof z.ZodNumber) {
-    const { minimum, maximum, exclusiveMinimum } = schema._zod.bag;
-    const least = exclusiveMinimum === undefined ? `from ${minimum ?? 0}` : `above ${exclusiveMinimum}`;
+    const { type, minimum, maximum, exclusiveMinimum } = z.toJSONSchema(schema);
+    const least = typeof exclusiveMinimum !== 'number' ? `from ${minimum ?? 0}` : `above ${exclusiveMinimum}`;
     const most = maximum === undefined || maximum >= Number.MAX_SAFE_INTEGER ? '' : ` up to ${maximum}`;
-    return `a ${schema.format === 'safeint' ? 'whole ' : ''}number ${least}${most}`;
+    return `a ${type === 'integer' ? 'whole ' : ''}number ${least}${most}`;
   }
   return schema instanceof z.ZodString ? 'text' : 'any value';
 }
