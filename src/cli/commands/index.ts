@@ -1,0 +1,7 @@
+import type { Command } from 'commander';
+import { validate } from './validate';
+
+/** The commands under each heading of the help. */
+export const COMMANDS: Record<string, Command[]> = {
+  'Write:': [validate],
+};
