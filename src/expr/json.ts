@@ -31,3 +31,14 @@ export function jsonEquals(a: Json | undefined, b: Json): boolean {
   const entries = Object.entries(b);
   return entries.length === Object.keys(a).length && entries.every(([key, x]) => jsonEquals(childOf(a, key), x));
 }
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** Like `JSON.parse`, but a number that it would change, such as a 64-bit id, is kept as its text. */
+export function parseJson(text: string): Json {
+  const parsed = JSON.parse(text) as Json;
+  if (!/\d{16}|\d[eE]/.test(text)) return parsed;
+  const survives = (token: string): boolean =>
+    token.startsWith('"') || (/[.eE]/.test(token) ? Number.isFinite : Number.isSafeInteger)(Number(token));
+  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (survives(token) ? token : `"${token}"`))) as Json;
+}

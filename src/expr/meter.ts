@@ -11,12 +11,19 @@ export function textCost(length: number): number {
 
 /** Bounds one evaluation. It counts work, never time, so that a replay stops at the same place. */
 export class Meter {
-  private left = UNITS;
   private refusal?: Error;
+
+  constructor(private left = UNITS) {}
 
   spend(units: number): void {
     this.left -= units;
     if (!(this.left >= 0)) this.refuse('it takes too much work to evaluate; do this in a step instead');
+  }
+
+  /** Pays for reading or making a text. */
+  scan(text: string): string {
+    this.spend(textCost(text.length));
+    return text;
   }
 
   /** Call this before building a text, where its length can be known. */

@@ -1,20 +1,19 @@
 import type { Ajv2020, ErrorObject, ValidateFunction } from 'ajv/dist/2020';
 import { byteSize, LIMITS, type Json, type JsonObject, type Plan } from '../plan';
+import { memoBySource } from './memo';
 
-const compiled = new Map<string, ValidateFunction>();
+const OPTIONS = { allErrors: true, strict: false, validateFormats: false, validateSchema: false, meta: false };
+
+const compile = memoBySource((source): ValidateFunction => {
+  const [schema, useDefaults] = JSON.parse(source) as [JsonObject, boolean];
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- ajv is slow to load, and many runs need none
+  const { Ajv2020: Ajv } = require('ajv/dist/2020') as { Ajv2020: typeof Ajv2020 };
+  return new Ajv({ ...OPTIONS, useDefaults }).compile(schema);
+});
 
 /** Throws if the schema is not one. */
 export function compileSchema(schema: JsonObject, useDefaults = false): ValidateFunction {
-  const key = `${String(useDefaults)}${JSON.stringify(schema)}`;
-  let validate = compiled.get(key);
-  if (!validate) {
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- ajv is slow to load, and many runs need none
-    const { Ajv2020: Ajv } = require('ajv/dist/2020') as { Ajv2020: typeof Ajv2020 };
-    const ajv = new Ajv({ allErrors: true, strict: false, validateFormats: false, validateSchema: false, useDefaults });
-    validate = ajv.compile(schema);
-    compiled.set(key, validate);
-  }
-  return validate;
+  return compile(JSON.stringify([schema, useDefaults]));
 }
 
 /** Says how a value, called `name`, breaks a schema. Undefined if it fits. */

@@ -45,12 +45,13 @@ export function escapeHeredoc(text: string): string {
   return text.replace(/[\\$`]/g, '\\$&');
 }
 
+const PLAIN = /^[\w@%+./:-]+$/;
 const inSingle = (text: string): string => text.replaceAll("'", "'\\''");
 const inDouble = (text: string): string => text.replace(/[\\$`"]/g, '\\$&');
 
 const QUOTINGS: Record<Quoting, { expand(variable: string): string; show(value: string): string }> = {
-  bare: { expand: (v) => `"${v}"`, show: (value) => (/^[\w@%+./:-]+$/.test(value) ? value : `'${inSingle(value)}'`) },
-  operand: { expand: (v) => `"${v}"`, show: (value) => `"${inDouble(value)}"` },
+  bare: { expand: (v) => `"${v}"`, show: (value) => (PLAIN.test(value) ? value : `'${inSingle(value)}'`) },
+  operand: { expand: (v) => `"${v}"`, show: (value) => `"${value}"` },
   double: { expand: (v) => v, show: inDouble },
   single: { expand: (v) => `'"${v}"'`, show: inSingle },
   ansi: { expand: (v) => `'"${v}"$'`, show: (value) => value.replace(/[\\']/g, '\\$&') },
@@ -89,7 +90,9 @@ export function runnableScript(rendered: RenderedScript): { assignments: string;
 /** A script that does the same, with each value written in its place wherever that cannot mislead a reader. */
 export function showScript(rendered: RenderedScript): string {
   const { assignments, code } = assemble(rendered, (quoting, value, before) => {
-    if (/\$\w+$/.test(before)) return false;
+    // Bash marks its own quoting with \x01 and \x7f, and shells differ on escapes inside an expansion.
+    if (/\$\w+$/.test(before) || /[^\P{Cc}\n\t]/u.test(value)) return false;
+    if (quoting === 'operand') return PLAIN.test(value);
     // No line with a space in it can be taken for the end of a heredoc.
     const line = before.slice(before.lastIndexOf('\n') + 1) + value;
     return quoting !== 'heredoc' || (line.includes(' ') && !/[\n\t]/.test(value));

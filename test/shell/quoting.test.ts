@@ -49,9 +49,21 @@ const BASH = [
   [`f() { local x=§; printf %s "$x"; }; f`, '§'],
 ];
 const contextsOf = (shell) => (shell === 'bash' ? [...POSIX, ...BASH] : POSIX);
-const scriptOf = (contexts) => contexts.map(([script]) => script.replaceAll('§', '{{ $.Input.v }}')).join("\nprintf '\\0'\n");
+const scriptOf = (contexts) =>
+  contexts.map(([script]) => script.replaceAll('§', '{{ $.Input.v }}')).join("\nprintf '\\0'\n");
 
-const PIECES = [...'\'"`\\$ \t\n\r*?[]{}()<>|&;#~!=%-\x01\x7f\x1b\x81\x88é😀a', '$(touch ran)', '`touch ran`', '; touch ran', '\nEOF\n', 'EOF', '${IFS}', '{{ .RunID }}', '\\\n', '$_sagaloop_1'];
+const PIECES = [
+  ...'\'"`\\$ \t\n\r*?[]{}()<>|&;#~!=%-\x01\x7f\x1b\x81\x88é😀a',
+  '$(touch ran)',
+  '`touch ran`',
+  '; touch ran',
+  '\nEOF\n',
+  'EOF',
+  '${IFS}',
+  '{{ .RunID }}',
+  '\\\n',
+  '$_sagaloop_1',
+];
 const strings = fc.oneof(
   fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 12 }),
   fc.string({ unit: 'binary' }).filter((text) => !text.includes('\0')),
@@ -80,18 +92,32 @@ describe.each(SHELLS)('in %s', (shell) => {
       fc.asyncProperty(strings, async (v) => {
         const shown = showScript(await render(scriptOf(contexts), { v }, shell));
         const env = { PATH: process.env.PATH, LANG: 'C.UTF-8' };
-        const stdout = execFileSync(shell, ['-ec', shown], { cwd: workdir, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'] });
+        const stdout = execFileSync(shell, ['-ec', shown], {
+          cwd: workdir,
+          env,
+          encoding: 'utf8',
+          stdio: ['ignore', 'pipe', 'pipe'],
+        });
         expect(labelled(stdout)).toEqual(expected(v));
       }),
       { seed: 4, numRuns: 25, examples },
     );
   });
 
+  test('a value that can only be a whole number may be computed with', async () => {
+    const source = `n={{ len .Input.list }}; echo $(( {{ .Index }} * 2 + n )) "$(({{ .Index }}+1))" $(( $(echo {{ .Index }}) ))
+      sh -c 'echo $(( {{ .Index }} + 1 ))'`;
+    const { output } = await run(source, { shell, input: { list: ['a', 'b'] } });
+    expect(output.stdout).toBe('16 8 7\n8\n');
+  });
+
   test('a value of 1 MiB arrives whole', async () => {
     const v = "a'\n$é\\ ".repeat(131_072);
     const source = `printf %s {{ .Input.v }} | cksum; cat <<'EOF' | cksum\n{{ .Input.v }}\nEOF`;
     const { output } = await run(source, { shell, input: { v } });
-    expect(output.stdout).toBe([v, `${v}\n`].map((input) => execFileSync('cksum', { input, encoding: 'utf8' })).join(''));
+    expect(output.stdout).toBe(
+      [v, `${v}\n`].map((input) => execFileSync('cksum', { input, encoding: 'utf8' })).join(''),
+    );
   });
 
   test('code longer than one argument may be still runs, and stops at its first failure', async () => {
@@ -100,7 +126,10 @@ describe.each(SHELLS)('in %s', (shell) => {
   });
 
   test('values reach neither the environment nor the descriptors of a child, and line numbers hold', async () => {
-    const { output } = await run(': {{ .Input.v }}; env; cat <&3 || true\nno-such-command', { shell, input: { v: 'private\n\n' } });
+    const { output } = await run(': {{ .Input.v }}; env; cat <&3 || true\nno-such-command', {
+      shell,
+      input: { v: 'private\n\n' },
+    });
     expect(output.stdout).not.toContain('private');
     expect(output.stderr).toMatch(/ 2: no-such-command/);
   });
@@ -108,7 +137,9 @@ describe.each(SHELLS)('in %s', (shell) => {
 
 test('raw splices code, and only when it is the last thing done to a value', async () => {
   const input = { code: 'echo a; echo' };
-  const { output } = await run('{{ raw .Input.code }} b; {{ .Input.code | raw }} {{ printf "%s" (raw .Input.code) }}', { input });
+  const { output } = await run('{{ raw .Input.code }} b; {{ .Input.code | raw }} {{ printf "%s" (raw .Input.code) }}', {
+    input,
+  });
   expect(output.stdout).toBe('a\nb\na\necho a; echo\n');
 });
 

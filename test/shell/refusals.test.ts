@@ -1,9 +1,14 @@
 import { compileScript } from '../../src/blueprint/script';
+import { marksOf } from '../blueprint/support';
 
 const ACTION = '{{ .Input.v }}';
 const compile = (script, shell: 'bash' | 'sh' = 'bash') => compileScript(script.replaceAll('§', ACTION), shell);
 /** A script a line. § is the action, and ¶ a newline. */
-const scripts = (text) => text.trim().split('\n').map((line) => line.trim().replaceAll('¶', '\n').replaceAll('ˋ', '`').replaceAll('＄', '$'));
+const scripts = (text) =>
+  text
+    .trim()
+    .split('\n')
+    .map((line) => line.trim().replaceAll('¶', '\n').replaceAll('ˋ', '`').replaceAll('＄', '$'));
 
 const REFUSED = {
   'run as a command': String.raw`
@@ -90,6 +95,7 @@ const REFUSED = {
     x=§; echo "＄{x@P}"
     PS4=§; set -x
     BASH_ENV=§ bash a.sh
+    ENV=§ sh -i
     declare -a x=§
     x=(); declare x=§
     mapfile -C § x
@@ -121,6 +127,12 @@ const REFUSED = {
     x=§; declare -i y=x
     x=§; a=([x]=1)
     x=§; echo "＄{a[x]}"
+    x=§; unset 'a[x]'
+    x=§; read -r 'a[$x]'
+    x=§; printf -v 'a[x]' b
+    x=§; declare 'a[x]=1'
+    x=§; [[ -v a[x] ]]
+    x=§; test -v 'a[$x]'
     mapfile -t a <<< §; (( a[0] ))`,
   'the name of a variable': String.raw`
     read -r §
@@ -145,7 +157,9 @@ describe.each(Object.entries(REFUSED))('a value is refused, with raw suggested: 
   test.each(scripts(text))('%j', async (script) => {
     const start = script.indexOf('§');
     const { problems } = await compile(script);
-    expect(problems).toEqual([{ code: 'UNSAFE_SHELL', message: expect.stringContaining(reason), span: [start, start + ACTION.length] }]);
+    expect(problems).toEqual([
+      { code: 'UNSAFE_SHELL', message: expect.stringContaining(reason), span: [start, start + ACTION.length] },
+    ]);
     expect(problems[0].message).toContain('{{ raw .Input.v }}');
     expect((await compile(script.replace('§', '{{ raw .Input.v }}'))).problems).toEqual([]);
   });
@@ -160,6 +174,15 @@ test.each(
     git checkout -b "§"
     sudo -u § env A=§ timeout § deploy §
     command -v §
+    ENV=§ ./deploy.sh; export ENV=§
+    a=(§ b); for i in "＄{!a[@]}"; do unset 'a[i]'; done
+    cd § && source .venv/bin/activate && eval "$(ssh-agent -s)"
+    code=$(curl -s -o /dev/null -w '%{http_code}' §); [ "$code" -eq 200 ]
+    for i in $(seq 1 §); do sleep §; done; exit §
+    jq --arg v § '.name = $v' a.json | tee § | wc -l
+    kubectl exec § -- sh -c 'echo ok'; docker run --rm § npm test
+    case § in prod|staging) make deploy TARGET=§;; *) exit 1;; esac
+    python3 - § <<'PY'¶import sys; print(sys.argv[1])¶PY
     bash deploy.sh §
     bash -s -- § < deploy.sh
     echo § | bash deploy.sh
@@ -182,9 +205,33 @@ test.each(
     {{ raw .Input.command }} §
     {{ if .Input.a }}if true; then{{ end }} echo §; {{ if .Input.a }}fi{{ end }}
     constructor §; __proto__ §
-    echo '${"\uFDD0"}0${"\uFDD1"}'; eval '${"\uFDD0"}0${"\uFDD1"}'; echo §`),
+    echo '${'\uFDD0'}0${'\uFDD1'}'; eval '${'\uFDD0'}0${'\uFDD1'}'; echo §`),
 )('a value that stays data is allowed: %j', async (script) => {
   expect((await compile(script)).problems).toEqual([]);
+});
+
+test('a field that is merely called Index is a value like any other', async () => {
+  const { problems } = await compile('{{ with .Input }}echo $(( {{ .Index }} )){{ end }}');
+  expect(problems).toMatchObject([{ code: 'UNSAFE_SHELL' }]);
+});
+
+describe('a value that comes through env', () => {
+  const blueprint = (env, run) => JSON.stringify({ env, steps: [{ id: 'a', run }] });
+
+  test.each([
+    ['N', 'sleep $((N * 2))'],
+    ['CMD', 'eval "$CMD"'],
+    ['CMD', 'copy=$CMD; $copy {{ .RunID }}'],
+    ['BASH_ENV', 'true'],
+  ])('is refused where it is written, if the script would run $%s: %s', async (name, run) => {
+    expect(await marksOf(blueprint({ [name]: `\${HOME}/${ACTION}` }, run))).toEqual([`UNSAFE_SHELL ${ACTION}`]);
+    expect(await marksOf(blueprint({ [name]: '${HOME}/{{ raw .Input.v }}' }, run))).toEqual([]);
+  });
+
+  test('is allowed where it stays data, and a fixed or inherited variable may be run', async () => {
+    const env = { ENV: ACTION, N: 3, TOOL: '${TOOL}' };
+    expect(await marksOf(blueprint(env, '"$TOOL" deploy "$ENV" $((N + 1))'))).toEqual([]);
+  });
 });
 
 test('a refusal names the variable that carries the value', async () => {
@@ -204,7 +251,9 @@ test('a script that holds a value must parse, and the fault is located in the so
 test('a script with too many branches to check is refused', async () => {
   const flags = (count) => `echo ${'{{ if .Input.a }}-a §{{ end }} '.repeat(count)}`;
   expect((await compile(flags(8))).problems).toEqual([]);
-  expect((await compile(flags(500))).problems).toMatchObject([{ code: 'BAD_SCRIPT', message: expect.stringContaining("too many") }]);
+  expect((await compile(flags(500))).problems).toMatchObject([
+    { code: 'BAD_SCRIPT', message: expect.stringContaining('too many') },
+  ]);
 });
 
 test.each([
@@ -212,6 +261,7 @@ test.each([
   ['groups', `${'{ '.repeat(5000)}§${'; }'.repeat(5000)}`],
   ['wrappers', `${'env '.repeat(5000)}§`],
   ['evals', `${'eval '.repeat(5000)}§`],
+  ['substitutions under eval', `eval '${'$(echo '.repeat(5000)}${')'.repeat(5000)}'; echo §`],
   ['sums', `echo $((§${'+1'.repeat(50_000)}))`],
 ])('deeply nested %s are refused without a crash', async (_, script) => {
   expect((await compile(script)).problems).toHaveLength(1);

@@ -10,7 +10,7 @@ export const SHELLS = ['bash', 'sh'] as const;
 export const workdir = realpathSync(mkdtempSync(join(tmpdir(), 'sagaloop-shell-')));
 afterAll(() => rmSync(workdir, { recursive: true }));
 
-export function scopeOf(input, more = {}) {
+function scopeOf(input) {
   return {
     input,
     steps: {},
@@ -18,7 +18,7 @@ export function scopeOf(input, more = {}) {
     saga: { id: 'saga-1', trace_id: 't', namespace: 'default', status: 'RUNNING' },
     step: { id: 's', name: 's', kind: 'commit', idempotency_key: 'key-1' },
     workdir,
-    ...more,
+    index: 7,
   };
 }
 
@@ -28,7 +28,7 @@ export async function render(source, input = {}, shell: 'bash' | 'sh' = 'bash') 
   return renderScript(JSON.parse(JSON.stringify(script)), scopeOf(input));
 }
 
-export function execute(job, { signal = new AbortController().signal, options = {}, ...task }: any = {}): Promise<any> {
+export function execute(job, { signal = new AbortController().signal, options = {}, ...task } = {}) {
   return new Executor({ shell: true, workdir, ...options }).execute(
     { sagaId: 'saga-1', row: 'row[0]', seq: 0, attempt: 1, key: 'key-1', timeoutMs: 60_000, job, ...task },
     { signal, log: console },
@@ -36,6 +36,6 @@ export function execute(job, { signal = new AbortController().signal, options = 
 }
 
 /** Loads, renders and runs a script, as a saga would. */
-export async function run(source, { input = {}, shell = 'bash', parseJson, ...rest }: any = {}) {
+export async function run(source, { input = {}, shell = 'bash', parseJson = false, ...rest } = {}) {
   return execute({ kind: 'shell', shell, parseJson, script: await render(source, input, shell) }, rest);
 }

@@ -40,3 +40,6 @@ const BY_KIND: Record<Kind, string> = {
 export const KEYWORDS = new Map(
   Object.entries(BY_KIND).flatMap(([kind, names]) => names.split(' ').map((name) => [name, kind as Kind] as const)),
 );
+
+/** Keywords whose faults only the validator finds in full. */
+export const INTRICATE = ['$ref', '$id', '$anchor', 'nullable', 'dependencies', 'dependentRequired'];

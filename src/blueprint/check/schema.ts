@@ -4,7 +4,7 @@ import { isObject, messageOf, type Json, type JsonObject } from '../../plan';
 import { sentenceOf } from '../problem';
 import type { Field } from '../source/field';
 import { nearest, quote, suggest } from '../wording';
-import { KEYWORDS, SCALAR_KINDS, TYPES } from './keywords';
+import { INTRICATE, KEYWORDS, SCALAR_KINDS, TYPES } from './keywords';
 
 /**
  * Gives a JSON Schema in the 2020-12 spelling, or undefined if it has faults. They are found here, and not by the
@@ -19,6 +19,7 @@ export function checkSchema(field: Field): JsonObject | undefined {
   const schema = reader.schema(field) as JsonObject;
   reader.checkReferences(schema);
   if (reader.faulty) return undefined;
+  if (reader.vouches) return schema;
   try {
     compileSchema(schema);
     return schema;
@@ -45,6 +46,8 @@ function isPointer(reference: string): boolean {
 
 class SchemaReader {
   faulty = false;
+  /** It knows every way in which these keywords can be wrong, so the validator, slow to load, need not be asked. */
+  vouches = true;
   private readonly references = new Map<JsonObject, Field>();
 
   schema(field: Field): Json {
@@ -93,6 +96,7 @@ class SchemaReader {
   private keyword(name: string, field: Field): Json {
     const { value = null } = field;
     const kind = KEYWORDS.get(name);
+    this.vouches &&= kind !== undefined && !INTRICATE.includes(name);
     switch (kind) {
       case undefined: {
         const near = nearest(name, KEYWORDS.keys());
@@ -112,6 +116,7 @@ class SchemaReader {
         return this.named(name, field);
       case 'type':
         if (!Array.isArray(value)) return this.type(field);
+        if (value.length === 0) return this.refuse(field, '"type" must name at least one type.');
         return value.map((_, index) => this.type(field.at(index)));
       case 'pattern':
         return typeof value === 'string' ? this.pattern(value, field) : this.refuse(field, '"pattern" must be text.');

@@ -57,7 +57,7 @@ export class Site {
       ...part,
       span: [part.span[0] + offset, part.span[1] + offset],
     });
-    for (const { code, message, span } of problems.map(moved)) field.report(code, message, span);
+    field.reportAll(problems.map(moved));
     return references.map((each) => this.reference(field, { ...moved(each), path: each.path.map(moved) }));
   }
 

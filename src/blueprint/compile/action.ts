@@ -8,6 +8,7 @@ import { quote } from '../wording';
 import { ASK_HUMAN, compileAgent, compilePrompt, toolsOf } from './agent';
 import type { Context } from './context';
 import type { Manifest } from './manifests';
+import type { Settings } from './settings';
 
 const ACTION_KEYS = ['call', 'activity', 'run', 'prompt', 'sleep_seconds'] as const;
 const SHELL_ONLY = [...Object.keys(SHELL_KEYS), 'continue-on-error'];
@@ -21,7 +22,12 @@ export interface Doer {
 }
 
 /** Undefined only when a problem has been reported. */
-export async function compileAction(doer: Doer, site: Site, context: Context): Promise<Action | undefined> {
+export async function compileAction(
+  doer: Doer,
+  settings: Settings,
+  site: Site,
+  context: Context,
+): Promise<Action | undefined> {
   const { field, keys } = doer;
   const chosen = field.oneOf(ACTION_KEYS, 'A step does one thing: split it in two.');
   const spelling = chosen ?? (field.has('tools') ? 'tools' : undefined);
@@ -42,13 +48,8 @@ export async function compileAction(doer: Doer, site: Site, context: Context): P
       return keys.activity === undefined ? undefined : { kind: 'activity', name: keys.activity };
     case 'sleep_seconds':
       return keys.sleep_seconds === undefined ? undefined : { kind: 'sleep', seconds: keys.sleep_seconds };
-    case 'run': {
-      const { run, shell = 'bash', parse } = keys;
-      if (run === undefined) return undefined;
-      const compiled = await compileScript(run, shell);
-      site.check(field.at('run'), compiled);
-      return { kind: 'shell', shell, script: compiled.script, parseJson: parse && true };
-    }
+    case 'run':
+      return scriptOf(doer, settings, site);
     case 'prompt':
       return reasonOf(doer, site, context);
   }
@@ -65,6 +66,15 @@ function refuseStrays(field: Field, spelling: (typeof ACTION_KEYS)[number] | 'to
       'goes only with "call", "tools" or "prompt". To route, use "task_queue".',
     );
   }
+}
+
+async function scriptOf({ field, keys }: Doer, { env }: Settings, site: Site): Promise<Action | undefined> {
+  const { run, shell = 'bash', parse } = keys;
+  if (run === undefined) return undefined;
+  const compiled = await compileScript(run, shell, new Map([...env].map(([name, { source }]) => [name, source])));
+  site.check(field.at('run'), compiled);
+  for (const [name, problems] of compiled.envProblems ?? []) env.get(name)?.field.reportAll(problems);
+  return { kind: 'shell', shell, script: compiled.script, parseJson: parse && true };
 }
 
 async function soleTool(doer: Doer, context: Context): Promise<Action | undefined> {

@@ -33,7 +33,7 @@ export function compilePrompt(owner: Field, source: string, site: Site, context:
   if (!file) return { syntax: 'jinja', source: '' };
   const { text } = file.source;
   const { variables, problems } = analyseJinja(text);
-  for (const { code, message, span } of problems) file.report(code, message, span);
+  file.reportAll(problems);
   if (text.trim() === '') field.report('BAD_VALUE', `${quote(source)} is empty. Write the prompt in it.`);
   const given = owner.at('with').value ?? {};
   const passed = new Set(Object.keys(given));
@@ -90,7 +90,7 @@ export function compileAgent(
 export function checkOutputPaths(field: Field, paths: Record<string, string>, output: Shape): void {
   for (const [name, source] of Object.entries(paths)) {
     const { path, problems } = analyseOutputPath(source);
-    for (const { code, message, span } of problems) field.at(name).report(code, message, span);
+    field.at(name).reportAll(problems);
     follow(output, path, 'The output', field.at(name));
   }
 }

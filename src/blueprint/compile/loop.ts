@@ -1,16 +1,16 @@
 import { analyseGuardPath } from '../../expr';
-import { LIMITS, type Condition, type Json, type Loop, type PlanNode, type Step } from '../../plan';
+import { LIMITS, type Condition, type Loop, type PlanNode, type Step } from '../../plan';
 import { MODES, type NodeOutline, type StepOutline } from '../check/outline';
-import { describeTypes, type Shape } from '../check/shape';
 import type { Site } from '../check/site';
 import { LOOP_KEYS, ORDER_KEYS } from '../syntax/step';
 import { quote } from '../wording';
 import type { Context } from './context';
+import { compileItems } from './foreach';
 import { compileGates } from './gates';
 import { compilePeople } from './people';
+import { settingsOf, type Settings } from './settings';
 import { compileStep, keysOtherThan } from './step';
 import { compileCondition } from './values';
-import { settingsOf, type Settings } from './work';
 
 const HANDED_DOWN = ['env', 'workdir', 'task_queue', 'timeout_seconds', 'timeout_sec'];
 const NOT_FOR_BLOCKS = keysOtherThan('gates', ...HANDED_DOWN, ...Object.keys(LOOP_KEYS));
@@ -105,38 +105,4 @@ function readsOutside(path: string, { around: { node, outline } }: Site): boolea
   if (reference?.root !== 'steps') return reference !== undefined;
   const target = outline.targets.get(String(reference.path[0]?.key));
   return target !== undefined && target.node !== node;
-}
-
-type Foreach = Pick<Extract<Loop, { mode: 'foreach' }>, 'mode' | 'items' | 'parallel'>;
-
-function compileItems(node: NodeOutline, site: Site): { repeat: Foreach; item?: Shape } | undefined {
-  const { foreach: given, parallel = 1, max_iterations: bound = LIMITS.iterations } = node.keys;
-  const field = node.field.at('foreach');
-  const repeat = (items: Foreach['items']): Foreach => ({ mode: 'foreach', items, parallel: Math.max(1, parallel) });
-  if (given === undefined) return undefined;
-  if (Array.isArray(given)) {
-    if (given.length > bound) {
-      const message = `The list has ${given.length} items, but "max_iterations" is ${bound}. No item is ever dropped: raise it.`;
-      field.report('LIMIT_EXCEEDED', message);
-    }
-    return { repeat: repeat({ list: given as Json[] }) };
-  }
-
-  if (/\{\{|^\$/.test(given)) {
-    const found = given.startsWith('$.') ? 'a JSONPath' : 'a template';
-    field.report('BAD_FOREACH', `"foreach" takes a plain path, such as input.files or list.items, not ${found}.`);
-    return undefined;
-  }
-  const analysis = analyseGuardPath(given);
-  const [shape] = site.check(field, analysis);
-  const declared = analysis.references[0]?.root === 'input' && site.around.input.fields !== undefined;
-  if (shape?.types && !shape.types.includes('array')) {
-    field.report('BAD_FOREACH', `${quote(given)} is ${describeTypes(shape.types)}, and "foreach" needs an array.`);
-  } else if (shape && !shape.types && declared) {
-    field.report(
-      'BAD_FOREACH',
-      `${quote(given)} is not declared as an array. Give it "type: array" in "input_schema".`,
-    );
-  }
-  return { repeat: repeat({ path: given }), item: shape?.items?.() };
 }

@@ -11,8 +11,8 @@ import { quote } from '../wording';
 import { compileBudget } from './agent';
 import type { Context } from './context';
 import { compileLoop, NEEDS_A_LOOP } from './loop';
+import { NO_SETTINGS, settingsOf, type Settings } from './settings';
 import { compileStep } from './step';
-import { NO_SETTINGS, settingsOf, type Settings } from './work';
 
 /** Undefined if the blueprint has an error. */
 export async function compilePlan(root: Field, context: Context): Promise<Plan | undefined> {

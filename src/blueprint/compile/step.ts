@@ -9,8 +9,9 @@ import { checkOutputPaths, compileBudget } from './agent';
 import type { Context } from './context';
 import { compileGates } from './gates';
 import { compilePeople } from './people';
+import { settingsOf, type Settings } from './settings';
 import { compileCel, compileCondition } from './values';
-import { compileUndo, compileWork, settingsOf, type Settings } from './work';
+import { compileUndo, compileWork } from './work';
 
 /** Every step key but those that any top-level step takes, and `also`. */
 export function keysOtherThan(...also: string[]): string[] {

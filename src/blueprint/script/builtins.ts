@@ -1,4 +1,4 @@
-import { asCode, readOptions, sourcesOf, type Argument, type Call, type Rule } from './call';
+import { asCode, asName, readOptions, sourcesOf, type Argument, type Call, type Rule } from './call';
 import type { Source } from './flow';
 
 /** The shell's own commands that run text, or that put it in a variable. */
@@ -20,7 +20,7 @@ export const BUILTINS: Record<string, Rule> = {
   local: declare,
   export: declare,
   readonly: declare,
-  unset: (args, { flow }) => flow.use(sourcesOf(args), 'name'),
+  unset: (args, call) => args.forEach((argument) => asName(argument, call)),
   set: (args, call) => call.flow.assign(call.positional, sourcesOf(args)),
   wait: (args, call) => store(readOptions(args, 'p').values.get('p'), [], call),
   getopts: ([, name, ...args], call) => {
@@ -53,10 +53,10 @@ function arithmetic({ text, sources }: Argument, call: Call): void {
   call.code(`((${text}))`);
 }
 
-function store(name: Argument | undefined, sources: Source[], { flow }: Call): void {
+function store(name: Argument | undefined, sources: Source[], call: Call): void {
   if (!name) return;
-  flow.use(name.sources, 'name');
-  flow.assign(name.text.replace(/\[.*/s, ''), sources);
+  asName(name, call);
+  call.flow.assign(name.text.replace(/\[.*/s, ''), sources);
 }
 
 function declare(args: Argument[], call: Call): void {
@@ -66,7 +66,7 @@ function declare(args: Argument[], call: Call): void {
   for (const operand of operands) {
     const [, name, value] = /^(\w+)(?:\+?=(.*))?$/s.exec(operand.text) ?? [];
     if (!name) {
-      flow.use(operand.sources, 'name');
+      asName(operand, call);
       continue;
     }
     flow.assign(name, operand.sources);
@@ -101,6 +101,6 @@ function printf(args: Argument[], call: Call): void {
   call.flow.use(sourcesOf([couldBeOption ? format : undefined, ...(operands.length ? switches : [])]), 'format');
 }
 
-function test(args: Argument[], { flow }: Call): void {
-  flow.use(sourcesOf(args.filter((_, at) => args[at - 1]?.text === '-v')), 'name');
+function test(args: Argument[], call: Call): void {
+  for (const name of args.filter((_, at) => args[at - 1]?.text === '-v')) asName(name, call);
 }

@@ -58,3 +58,9 @@ export function asCode(words: (Argument | undefined)[], call: Call, args?: Sourc
   call.flow.use(sourcesOf(words), 'code');
   call.code(words.map((word) => word?.text ?? '').join(' '), args);
 }
+
+/** The word names a variable. Bash evaluates a subscript in it, however it was quoted. */
+export function asName({ text, sources }: Argument, call: Call): void {
+  call.flow.use(sources, 'name');
+  if (text.includes('[')) call.code(`${text}=`);
+}

@@ -6,6 +6,8 @@ const SHELL = /^((ba|da|a|k|mk|z|c|tc|fi|rba)?sh|\$\{?(SHELL|BASH)\}?)$/;
 /** Any word after one of these may begin a command. */
 const RUNNERS = ['docker', 'podman', 'nerdctl', 'kubectl', 'oc', 'lxc', 'incus'];
 const IGNORE_STDIN = ['echo', 'printf', 'date', 'pwd', 'mktemp', 'dirname', 'basename', 'seq', 'expr', 'nproc', 'id'];
+/** Only an interactive shell evaluates these, and ENV is a usual name for something else. */
+const INTERACTIVE_VARIABLES = ['ENV', 'PS0', 'PS1', 'PS2', 'PROMPT_COMMAND'];
 /** Wrappers within wrappers. */
 const MAX_DEPTH = 16;
 
@@ -125,13 +127,8 @@ function fill(words: Argument[], blank: string, sources: Source[]): Argument[] {
 }
 
 function findActions(args: Argument[]): Argument[][] {
-  const paths = args.slice(
-    0,
-    Math.max(
-      0,
-      args.findIndex(({ text }) => /^-\w\w/.test(text)),
-    ),
-  );
+  const firstTest = args.findIndex(({ text }) => /^-\w\w/.test(text));
+  const paths = args.slice(0, Math.max(0, firstTest));
   const actions: Argument[][] = [];
   let current: Argument[] | undefined;
   for (const word of fill(args, '{}', sourcesOf(paths))) {
@@ -146,6 +143,7 @@ function shell(args: Argument[], call: Call): void {
   const { flags, switches, values, operands } = readOptions(args, 'oO rcfile init-file');
   const [first, ...rest] = operands;
   call.flow.use(sourcesOf([...switches, ...values.values()]), 'code');
+  if (flags.includes('i')) call.flow.use(INTERACTIVE_VARIABLES, 'code');
   if (flags.includes('c')) return asCode([first], call, sourcesOf(rest));
   if (flags.includes('s') || !first || readsStdin(first)) call.flow.use(call.stdin, 'code');
   // Without "--", a first operand could still turn out to be "-c".
@@ -154,13 +152,10 @@ function shell(args: Argument[], call: Call): void {
 
 function commandOption(args: Argument[], call: Call): void {
   const at = args.findIndex(({ text }) => /^(-[a-z]*c|--(session-)?command)/.test(text));
-  if (at < 0)
-    call.flow.use(
-      [...call.stdin, ...sourcesOf(args.slice(args.findIndex(({ text }) => text === '--') + 1 || args.length))],
-      'code',
-    );
-  else {
+  if (at >= 0) {
     call.flow.use(sourcesOf([args[at]]), 'code');
-    asCode([args[at + 1]], call, []);
+    return asCode([args[at + 1]], call, []);
   }
+  const dashes = args.findIndex(({ text }) => text === '--');
+  call.flow.use([...call.stdin, ...sourcesOf(dashes < 0 ? [] : args.slice(dashes + 1))], 'code');
 }

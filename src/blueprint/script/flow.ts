@@ -37,19 +37,18 @@ export class Flow {
     if (sources.length) this.uses.push({ sources, use, applies });
   }
 
-  hazards(): Map<number, Hazard> {
-    const hazards = new Map<number, Hazard>();
-    const seen = new Set<Source>();
+  /** Every slot and name whose text may be run. */
+  hazards(): Map<Source, Hazard> {
+    const hazards = new Map<Source, Hazard>();
     for (const { sources, use, applies } of this.uses) {
       if (applies && !applies()) continue;
       const pending = sources.map((source): [Source, string?] => [source]);
       for (const [source, through] of pending) {
-        if (seen.has(source)) continue;
-        seen.add(source);
-        if (typeof source === 'number') hazards.set(source, { use, through });
-        else
-          for (const input of this.inputs.get(source)?.flat() ?? [])
-            pending.push([input, /^\w+$/.test(source) ? source : through]);
+        if (hazards.has(source)) continue;
+        hazards.set(source, { use, through });
+        if (typeof source === 'number') continue;
+        const carrier = /^\w+$/.test(source) ? source : through;
+        for (const input of this.inputs.get(source)?.flat() ?? []) pending.push([input, carrier]);
       }
     }
     return hazards;

@@ -1,31 +1,56 @@
-import { analyseTemplate, parseTemplate } from '../../expr';
-import type { Analysis } from '../../expr/analysis';
+import { analyseTemplate, parseTemplate, type Analysis, type ExprProblem } from '../../expr';
 import type { Script } from '../../plan';
-import { MAX_SHAPES, printsOf, shapesOf } from './shapes';
+import { printsOf, type Printed } from './prints';
+import { MAX_SHAPES, shapesOf } from './shapes';
 
-/** Finds how each value in a script is quoted, and refuses any that the shell could run. */
-export async function compileScript(source: string, shell: 'bash' | 'sh'): Promise<Analysis & { script: Script }> {
+export interface CompiledScript extends Analysis {
+  script: Script;
+  /** By the name of an `env` variable. The spans are in that variable's template. */
+  envProblems?: Map<string, ExprProblem[]>;
+}
+
+/**
+ * Finds how each value in a script is quoted, and refuses any that the shell could run.
+ * `env` holds the templates of the script's variables, since those carry values too.
+ */
+export async function compileScript(
+  source: string,
+  shell: 'bash' | 'sh',
+  env: ReadonlyMap<string, string> = new Map(),
+): Promise<CompiledScript> {
   const { references, problems } = analyseTemplate(source);
   const script = { template: source };
-  const refuse = (message: string, at = 0): Analysis & { script: Script } => ({
+  const refuse = (message: string, at = 0): CompiledScript => ({
     references,
     script,
     problems: [{ code: 'BAD_SCRIPT', message, span: [at, at + 1] }],
   });
   if (source.includes('\0')) return refuse('A script cannot hold a NUL character.', source.indexOf('\0'));
-  if (problems.length || !source.includes('{{')) return { references, problems, script };
+  if (problems.length > 0) return { references, problems, script };
 
-  const nodes = parseTemplate(source);
-  const prints = printsOf(nodes);
-  const values = prints.map(({ value }) => value.kind !== 'call' || value.name !== 'raw');
-  if (!values.includes(true)) return { references, problems, script: { ...script, slots: prints.map(() => 'raw') } };
+  const prints = printsOf(source);
+  const carried = carriedBy(env);
+  if (carried.size === 0 && prints.every(({ kind }) => kind === 'raw')) {
+    return { references, problems, script: prints.length > 0 ? { ...script, slots: prints.map(() => 'raw') } : script };
+  }
 
-  const shapes = shapesOf(nodes, source.length);
+  const shapes = shapesOf(parseTemplate(source), source.length);
   if (!shapes) {
+    const ways = `too many ways through its "if", "with" and "range" to check them all`;
     return refuse(
-      `This script has too many ways through its "if", "with" and "range" to check them all (at most ${MAX_SHAPES}, and fewer in a long script). Split the step, or branch in the shell.`,
+      `This script has ${ways} (at most ${MAX_SHAPES}, and fewer in a long script). Split the step, or branch in the shell.`,
     );
   }
   const { checkScript } = await import('./check');
-  return { references, ...checkScript({ source, shell, prints, shapes, isValue: (slot) => values[slot] === true }) };
+  const checked = checkScript({ source, shell, prints, shapes, carried });
+  return checked ? { references, ...checked } : refuse('This script nests too deeply to be checked. Flatten it.');
+}
+
+function carriedBy(env: ReadonlyMap<string, string>): Map<string, Printed[]> {
+  const carried = new Map<string, Printed[]>();
+  for (const [name, template] of env) {
+    const texts = printsOf(template).filter(({ kind }) => kind === 'text');
+    if (texts.length > 0) carried.set(name, texts);
+  }
+  return carried;
 }

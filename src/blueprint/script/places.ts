@@ -38,6 +38,9 @@ export function layOut(script: ParsedScript, text: string, shell: 'bash' | 'sh')
       case 'LocaleString':
         label(node, (inner = 'double'));
         break;
+      case 'ArithmeticWord':
+        label(node, 'double');
+        break;
       case 'SingleQuoted':
         return label(node, 'single');
       case 'AnsiCQuoted':

@@ -1,4 +1,4 @@
-import type { Print, TemplateNode } from '../../expr';
+import type { TemplateNode } from '../../expr';
 
 type Piece = Extract<TemplateNode, { kind: 'text' | 'print' }>;
 
@@ -39,12 +39,6 @@ export function markersIn(text: string): { slot: number; offset: number }[] {
   return text.includes(OPEN)
     ? [...text.matchAll(MARKERS)].map((match) => ({ slot: Number(match[1]), offset: match.index }))
     : [];
-}
-
-export function printsOf(nodes: TemplateNode[]): Print[] {
-  return nodes.flatMap((node) =>
-    node.kind === 'print' ? [node] : 'body' in node ? printsOf([...node.body, ...node.otherwise]) : [],
-  );
 }
 
 /** Undefined if there are too many to check. A `range` is taken zero, one and two times, which shows every seam. */

@@ -1,6 +1,5 @@
 import {
   forEachChild,
-  parse,
   type Assignment,
   type Command,
   type CommandArgument,
@@ -10,13 +9,14 @@ import {
   type SyntaxNode,
   type Word,
 } from 'unbash';
+import { asName, type Argument, type Call } from './call';
 import { runCommand } from './commands';
 import { Flow, type Hazard, type Source } from './flow';
-import type { Argument, Call } from './call';
+import { parseShell } from './parse';
 import { markersIn } from './shapes';
 
 /** Bash evaluates whatever is put in these. */
-const CODE_VARIABLES = ['BASH_ENV', 'ENV', 'PS4', 'PROMPT_COMMAND', 'BASH_ALIASES', 'BASH_CMDS'];
+const CODE_VARIABLES = ['BASH_ENV', 'PS4', 'BASH_ALIASES', 'BASH_CMDS'];
 const INTEGER_VARIABLES = ['RANDOM', 'SRANDOM', 'SECONDS', 'OPTIND', 'HISTCMD'];
 /** Code within code, as in `eval` under `sh -c`. */
 const MAX_NESTING = 8;
@@ -30,8 +30,8 @@ interface Context {
   nesting: number;
 }
 
-/** Follows each marker through a script, and says which reach a place where the shell would run them. */
-export function findHazards(script: ParsedScript): Map<number, Hazard> {
+/** Follows text through a script, and says which markers and variables reach a place where the shell would run them. */
+export function findHazards(script: ParsedScript): Map<Source, Hazard> {
   const tracer = new Tracer();
   tracer.flow.use(CODE_VARIABLES, 'code');
   tracer.flow.use(INTEGER_VARIABLES, 'arithmetic');
@@ -94,7 +94,8 @@ class Tracer {
         this.flow.assign(node.operator === '=~' ? 'BASH_REMATCH' : '', this.children(node, context));
         return [];
       case 'TestUnary':
-        this.flow.use(this.children(node, context), 'name', () => ['-v', '-R'].includes(node.operator));
+        if (!['-v', '-R'].includes(node.operator)) this.children(node, context);
+        else asName(this.argument(node.operand, context), this.callIn(context));
         return [];
       default:
         return this.children(node, context);
@@ -134,20 +135,21 @@ class Tracer {
   private command(node: Command, context: Context): Source[] {
     for (const prefix of node.prefix) if (prefix.type === 'Assignment') this.visit(prefix, context);
     if (!node.name) return context.stdin;
-    const call: Call = {
+    const words = [node.name, ...node.args].map((word) => this.argument(word, context));
+    return runCommand(words, this.callIn(context));
+  }
+
+  private callIn(context: Context): Call {
+    return {
       flow: this.flow,
       stdin: context.stdin,
       positional: context.positional,
       code: (text, args) => {
         if (context.nesting === MAX_NESTING) return;
         const positional = args ? this.name(args) : context.positional;
-        this.visit(parse(text), { ...context, positional, nesting: context.nesting + 1 });
+        this.visit(parseShell(text), { ...context, positional, nesting: context.nesting + 1 });
       },
     };
-    return runCommand(
-      [node.name, ...node.args].map((word) => this.argument(word, context)),
-      call,
-    );
   }
 
   private argument(node: CommandArgument, context: Context): Argument {
@@ -163,8 +165,7 @@ class Tracer {
     const sources = (value.type === 'Word' ? [value] : value.elements).flatMap((word) => {
       const key = word === value ? undefined : /^\[(.*?)\]\+?=/s.exec(word.text)?.[1];
       // The parser leaves `[key]=value` as one word, so the key is parsed again, as the subscript that it is.
-      if (key && context.nesting < MAX_NESTING)
-        this.visit(parse(`${name}[${key}]=`), { ...context, nesting: context.nesting + 1 });
+      if (key) this.callIn(context).code(`${name}[${key}]=`);
       return this.visit(word, context);
     });
     this.flow.assign(name, sources);

@@ -1,5 +1,5 @@
 import type { Scalar } from 'yaml';
-import type { Span } from '../../expr';
+import type { ExprProblem, Span } from '../../expr';
 import type { Json } from '../../plan';
 import type { Place, ProblemCode, Problems } from '../problem';
 import { quote } from '../wording';
@@ -103,6 +103,10 @@ export class Field {
 
   report(code: ProblemCode, message: string, within?: Span): void {
     this.source.problems.report(this.place(within), code, message);
+  }
+
+  reportAll(problems: ExprProblem[]): void {
+    for (const { code, message, span } of problems) this.report(code, message, span);
   }
 
   reportKey(code: ProblemCode, message: string): void {

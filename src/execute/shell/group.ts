@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import type { Socket } from 'node:net';
+import type { Writable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const TERM_WAIT_MS = 2000;
@@ -13,7 +13,7 @@ while read -r line; do running=$line; done
 [ -z "$running" ] || kill -s KILL -- $running`;
 
 const running = new Set<number>();
-let watcher: Socket | undefined;
+let watcher: Writable | undefined;
 
 /** Starts a process that leads a group. The group is killed if this process ends before `release` is called. */
 export function watched<Child extends { pid?: number }>(start: () => Child): { child: Child; release: () => void } {
@@ -35,20 +35,20 @@ function report(): void {
   watcher?.write(`${[...running].map((pid) => -pid).join(' ')}\n`);
 }
 
-function startWatcher(): Socket {
+function startWatcher(): Writable {
   const child = spawn('/bin/sh', ['-c', WATCHER, 'sagaloop-watcher'], {
     cwd: '/',
     env: {},
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
-  const input = child.stdin as Socket;
+  const input = child.stdin;
   // The next script starts another, and tells it of every group.
   const forget = (): void => {
     if (watcher === input) watcher = undefined;
   };
   child.on('error', forget).on('exit', forget).unref();
-  return input.on('error', forget).unref();
+  return input.on('error', forget);
 }
 
 export async function stopGroup(pid: number): Promise<void> {

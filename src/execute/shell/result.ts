@@ -1,21 +1,12 @@
-import {
-  byteSize,
-  isObject,
-  KiB,
-  LIMITS,
-  sagaError,
-  type Json,
-  type JsonObject,
-  type Outcome,
-  type SagaError,
-} from '../../plan';
+import { parseJson } from '../../expr/json';
+import { byteSize, isObject, KiB, LIMITS, sagaError, type JsonObject, type Outcome, type SagaError } from '../../plan';
 import type { Mask } from '../mask';
 import type { Capture } from './capture';
 import type { Streams } from './process';
 
-export function exitOutcome(exitCode: number, streams: Streams, parseJson: boolean, mask: Mask): Outcome {
+export function exitOutcome(exitCode: number, streams: Streams, wantsJson: boolean, mask: Mask): Outcome {
   const own = { ok: exitCode === 0, exitCode };
-  const parsed = parseJson ? parseFields(streams.stdout, mask) : { fields: {} };
+  const parsed = wantsJson ? parseFields(streams.stdout, mask) : { fields: {} };
   if ('fields' in parsed) return { kind: 'completed', output: withStreams({ ...parsed.fields, ...own }, streams) };
   const output = withStreams(own, streams);
   // A script that failed has promised no JSON, and its exit code says more than a parse error would.
@@ -30,11 +21,12 @@ function parseFields(stdout: Capture, mask: Mask): { fields: JsonObject } | { er
     };
   }
   try {
-    // The reviver makes nesting too deep to store fail here. The parser's message is not passed on: it may cut a secret in two.
-    const fields = mask.json(JSON.parse(text, (_, value: Json) => value) as Json);
+    const fields = mask.json(parseJson(text));
+    // Nesting too deep to store fails here, and not later.
+    byteSize(fields);
     if (isObject(fields)) return { fields };
   } catch {
-    // Reported below.
+    // The parser's message is not passed on: it may cut a secret in two.
   }
   const found = text.trim() ? `it is ${JSON.stringify(stdout.text(256))}` : 'it is empty';
   return { error: sagaError('OUTPUT_INVALID', `"parse: json" needs one JSON object on stdout, and ${found}`) };

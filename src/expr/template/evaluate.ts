@@ -1,15 +1,19 @@
 import { clip, isObject, messageOf } from '../../plan';
+import { Meter } from '../meter';
 import type { Scope } from '../scope';
 import { FUNCTIONS } from './functions';
 import { rootOf } from './roots';
 import type { Block, Expression, Pipeline, Print, TemplateNode } from './syntax';
-import { checkLength, isAbsent, isTrue, keysOf, kindOf, member, Meter, textOf, type Datum } from './value';
+import { isAbsent, isTrue, keysOf, kindOf, member, textOf, type Datum } from './value';
+
+/** Fewer than CEL has, since one step of a template does more. */
+const UNITS = 1_000_000;
 
 /** Takes each piece of the result in turn, with the action that printed it, if one did. */
 export type Writer = (text: string, action?: Print) => void;
 
 export class Evaluation {
-  private readonly meter = new Meter();
+  private readonly meter = new Meter(UNITS);
   private readonly root: Datum;
   private readonly variables: Datum[];
   private length = 0;
@@ -49,7 +53,7 @@ export class Evaluation {
   }
 
   private emit(text: string, action?: Print): void {
-    checkLength((this.length += text.length));
+    this.meter.allowText((this.length += text.length));
     this.write(text, action);
   }
 

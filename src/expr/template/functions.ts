@@ -1,6 +1,8 @@
-import { isObject, type Json } from '../../plan';
+import { isObject } from '../../plan';
+import { parseJson } from '../json';
+import type { Meter } from '../meter';
 import { printf } from './printf';
-import { checkLength, isAbsent, isTrue, keysOf, kindOf, member, textOf, type Datum, type Meter } from './value';
+import { isAbsent, isTrue, keysOf, kindOf, member, textOf, type Datum } from './value';
 
 interface TemplateFunction {
   /** Its arguments. A final "..." allows any number more. */
@@ -84,7 +86,7 @@ function texts(value: Datum, meter: Meter, padding: number): string[] {
   return (Array.isArray(value) ? value : isAbsent(value) ? [] : [value]).map((item) => {
     const text = meter.scan(textOf(item, meter));
     meter.spend(1 + padding / 32);
-    checkLength((total += text.length + padding));
+    meter.allowText((total += text.length + padding));
     return text;
   });
 }
@@ -93,7 +95,7 @@ function fromJson(value: Datum, meter: Meter): Datum {
   if (isAbsent(value)) return undefined;
   const text = meter.scan(string(value, 'fromJson'));
   try {
-    return JSON.parse(text) as Json;
+    return parseJson(text);
   } catch {
     // The parser's own message quotes the text, and differs between versions of Node.
     throw new Error('fromJson was given text that is not JSON');

@@ -1,5 +1,5 @@
 import type { Analysis } from '../analysis';
-import { cached } from './cache';
+import { memoBySource } from '../memo';
 import type { Scope } from '../scope';
 import { Evaluation, type Writer } from './evaluate';
 import { parse } from './parse';
@@ -9,7 +9,7 @@ import { TemplateError } from './syntax';
 export type { Print, TemplateNode } from './syntax';
 
 /** Throws on a template in which `analyseTemplate` finds a fault of syntax. */
-export const parseTemplate = cached(parse);
+export const parseTemplate = memoBySource(parse);
 
 export function analyseTemplate(source: string): Analysis {
   try {

@@ -1,5 +1,5 @@
 import type { Segment, Span } from '../analysis';
-import { suggest } from './suggest';
+import { suggest } from '../wording';
 import { FUNCTIONS, isFunctionName } from './functions';
 import { lex, numberOf, stringOf, type Action, type Token } from './lex';
 import {
@@ -234,7 +234,7 @@ function call({ text: name, span: nameSpan }: Token, args: Expression[], span: S
   if (!isFunctionName(name)) {
     const hint = /^(input|steps|item)$/i.test(name)
       ? ` Did you mean ".${name.charAt(0).toUpperCase()}${name.slice(1)}"?`
-      : suggest(name, Object.keys(FUNCTIONS)) || ` There are: ${Object.keys(FUNCTIONS).join(', ')}.`;
+      : suggest(name, Object.keys(FUNCTIONS), 'There are', Infinity);
     throw new TemplateError(`No template function is named "${name}".${hint}`, nameSpan);
   }
   const { usage } = FUNCTIONS[name];

@@ -1,4 +1,5 @@
-import { checkLength, isAbsent, kindOf, textOf, type Datum, type Meter } from './value';
+import type { Meter } from '../meter';
+import { isAbsent, kindOf, textOf, type Datum } from './value';
 
 const MAX_WIDTH = 1000;
 const MAX_DECIMALS = 100;
@@ -26,7 +27,7 @@ export function printf(format: string, args: Datum[], meter: Meter): string {
           ? formatNumber(value, verb, flags, precision, meter)
           : ['', formatText(value, verb, precision, meter)];
       const piece = pad(lead, meter.scan(body), size, flags);
-      checkLength((total += piece.length));
+      meter.allowText((total += piece.length));
       return piece;
     });
   if (used < args.length) throw new Error(`printf was given ${args.length} values, and its format uses ${used}`);

@@ -1,5 +1,5 @@
 import type { Analysis, Segment, Span } from '../analysis';
-import { suggest } from './suggest';
+import { nearest } from '../wording';
 import { ROOTS } from './roots';
 import type { Expression, Pipeline, TemplateNode } from './syntax';
 
@@ -80,9 +80,7 @@ export function findReferences(nodes: TemplateNode[]): Analysis {
     if (!head) return [...ROOTS.keys()].every((key) => report([{ key, span }], span));
     const entry = ROOTS.get(String(head.key));
     if (!entry) {
-      const names = [...ROOTS.keys()].map((name) => `.${name}`);
-      const hint = suggest(`.${head.key}`, names) || ` It can read ${names.join(', ')}.`;
-      problem(`A template has no ".${head.key}".${hint}`, head.span);
+      problem(`A template has no ".${head.key}". ${hintFor(String(head.key))}`, head.span);
       return false;
     }
     if (entry.field) path.unshift({ key: entry.field, span: head.span });
@@ -97,4 +95,11 @@ export function findReferences(nodes: TemplateNode[]): Analysis {
 
   list(nodes, []);
   return analysis;
+}
+
+function hintFor(name: string): string {
+  const near = nearest(name, ROOTS.keys());
+  if (near) return `Did you mean ".${near}"?`;
+  const roots = [...ROOTS.keys()].map((root) => `.${root}`).join(', ');
+  return `It can read ${roots}. If these braces are for another program, write {{ "{{.${name}}}" }}.`;
 }

@@ -1,32 +1,8 @@
-import { isObject, MiB, type Json } from '../../plan';
+import { isObject, type Json } from '../../plan';
+import type { Meter } from '../meter';
 
 /** Undefined is an absent value. */
 export type Datum = Json | undefined;
-
-const MAX_STEPS = 1_000_000;
-const CHARACTERS_PER_STEP = 32;
-/** Above the limit on a row's arguments, so that the engine's own check is the one that a user meets. */
-const MAX_LENGTH = 4 * MiB;
-
-/** Counts work and not time, so that a replay stops at the same place. */
-export class Meter {
-  private steps = 0;
-
-  spend(steps: number): void {
-    this.steps += steps;
-    if (this.steps > MAX_STEPS) throw new Error(`the template takes more than ${MAX_STEPS} steps`);
-  }
-
-  /** Pays for reading or making a text. */
-  scan(text: string): string {
-    this.spend(text.length / CHARACTERS_PER_STEP);
-    return text;
-  }
-}
-
-export function checkLength(length: number): void {
-  if (length > MAX_LENGTH) throw new Error('the template makes more than 4 MiB of text');
-}
 
 export function isAbsent(value: Datum): value is null | undefined {
   return value === undefined || value === null;
