@@ -11,6 +11,8 @@ import {
 } from '../plan';
 import { resolveSetting, type Setting } from './env';
 import { defineHandlers, handlerContext, runHandler, type HandlerDefinition, type Handlers, type Log } from './handler';
+import { runMcp } from './mcp/commit';
+import { McpPool } from './mcp/pool';
 import { checkOutput } from './output';
 import { runShell } from './shell';
 
@@ -33,9 +35,11 @@ export interface Surroundings {
 /** Does the work of tasks. One serves a whole worker process. */
 export class Executor {
   private readonly handlers: Map<string, HandlerDefinition>;
+  private readonly pool: McpPool;
 
   constructor(private readonly options: ExecutorOptions) {
     this.handlers = defineHandlers(options.handlers ?? {});
+    this.pool = new McpPool(options.workdir);
   }
 
   async execute(task: Task, surroundings: Surroundings): Promise<Outcome> {
@@ -66,7 +70,7 @@ export class Executor {
   }
 
   async close(): Promise<void> {
-    await Promise.resolve();
+    await this.pool.close();
   }
 
   private lacking(work: Action | Job): string | undefined {
@@ -79,6 +83,7 @@ export class Executor {
     const handler = job.kind === 'handler' && this.handlers.get(job.name);
     if (handler) return runHandler(handler, job, handlerContext(task, setting, signal, log), setting.mask);
     if (job.kind === 'shell') return runShell(task, job, setting, signal);
+    if (job.kind === 'mcp') return runMcp(job, task.key, this.pool, setting.mask, signal);
     return { kind: 'unstarted', lacking: `${job.kind} steps` };
   }
 }
