@@ -1,5 +1,4 @@
-import { renderJinja, renderScript, renderTemplate, showScript } from '../expr';
-import type { Scope } from '../expr/scope';
+import { showScript, type Scope } from '../expr';
 import {
   byteSize,
   LIMITS,
@@ -15,11 +14,11 @@ import {
   type SagaError,
   type Work,
 } from '../plan';
-import type { Saga } from './saga';
+import type { Evaluator, Saga } from './saga';
 
 /** Evaluates all the expressions of a step or an undo. */
 export function resolveCall(
-  saga: Saga,
+  { evaluator }: Saga,
   work: Work,
   scope: Scope,
   told: Inheritance = {},
@@ -28,26 +27,26 @@ export function resolveCall(
   try {
     const call: Call = { arguments: {} };
     if (work.workdir !== undefined) {
-      call.workdir = renderTemplate(work.workdir, scope);
+      call.workdir = evaluator.text(work.workdir, scope);
       scope = { ...scope, workdir: call.workdir.startsWith('/') ? call.workdir : `${scope.workdir}/${call.workdir}` };
     }
     call.arguments = mapValues(work.with ?? {}, (value, name) => {
       part = `with.${name}`;
-      return saga.evaluator.value(value, scope);
+      return evaluator.value(value, scope);
     });
     if (work.env) {
       call.env = mapValues(work.env, (pieces, name) => {
         part = `env.${name}`;
-        return pieces.map((piece) => (typeof piece === 'string' ? renderTemplate(piece, scope) : piece));
+        return pieces.map((piece) => (typeof piece === 'string' ? evaluator.text(piece, scope) : piece));
       });
     }
     const { action } = work;
     if (action.kind === 'shell') {
       part = 'run';
-      call.run = renderScript(action.script, scope);
+      call.run = evaluator.script(action.script, scope);
     } else if (action.kind === 'reason') {
       part = 'prompt';
-      call.prompt = renderPrompt(action.prompt, call.arguments, scope, told);
+      call.prompt = renderPrompt(evaluator, action.prompt, call.arguments, scope, told);
     }
     const bytes = byteSize(call);
     // The allowance is for the field names around the arguments.
@@ -62,11 +61,19 @@ export function resolveCall(
   }
 }
 
-function mapValues<A, B>(record: Record<string, A>, map: (value: A, name: string) => B): Record<string, B> {
+/** Whether a person at a gate would see the same. */
+export function isSameCall(a: Call, b: Call): boolean {
+  const shown = (call: Call): string =>
+    JSON.stringify([call.arguments, call.script, call.prompt, call.env, call.workdir]);
+  return shown(a) === shown(b);
+}
+
+export function mapValues<A, B>(record: Record<string, A>, map: (value: A, name: string) => B): Record<string, B> {
   return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
 }
 
 function renderPrompt(
+  evaluator: Evaluator,
   prompt: Prompt,
   values: JsonObject,
   scope: Scope,
@@ -74,8 +81,8 @@ function renderPrompt(
 ): string {
   const text =
     prompt.syntax === 'go'
-      ? renderTemplate(prompt.source, scope)
-      : renderJinja(prompt.source, { answer: scope.answer ?? null, ...values });
+      ? evaluator.text(prompt.source, scope)
+      : evaluator.jinja(prompt.source, { answer: scope.answer ?? null, ...values });
   return [
     text,
     ...(answer === undefined || prompt.readsAnswer ? [] : [`A person was asked for more, and answered:\n${answer}`]),

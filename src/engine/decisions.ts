@@ -1,9 +1,9 @@
 import { jsonEquals } from '../expr';
 import {
+  byteSize,
   clip,
   isObject,
   itemAt,
-  messageOf,
   sagaError,
   type Decision,
   type GateKind,
@@ -13,16 +13,18 @@ import {
   type SignalPayload,
   type StoredRow,
 } from '../plan';
-import { converse, proceed } from './effort';
+import { converse } from './conversation';
+import { proceed } from './effort';
 import { closeGate, openGate, rulesOf } from './gates';
 import { weigh } from './ledger';
 import { failLoop } from './loops';
+import { readOutput, setOutput } from './output';
 import { decisionOf, peek } from './requests';
 import { redoRow } from './rewind';
 import { progressAt, rowAt, stepAt, type Saga } from './saga';
 import { fail } from './settle';
 import type { OpenGate } from './state';
-import { acceptOutput, checkPolicy, concludeRow, factsOf, launchRow, setOutput } from './step';
+import { acceptOutput, checkPolicy, concludeRow, launchRow } from './step';
 
 export type GateSignal = 'approve' | 'reject' | 'answer' | 'revise';
 
@@ -86,7 +88,7 @@ export function decide(
     const note = `A reviewer sent this result back:\n${previous}\nTheir guidance:\n${request.guidance ?? ''}`;
     redoRow(saga, row, { answer: row.answer, guidance: [...(row.guidance ?? []), note] });
   } else {
-    if (edit !== undefined && row) setOutput(saga, row, edit);
+    if (edit !== undefined && row) setOutput(saga, row, edit, readOutput(saga, row, edit, row.facts).facts);
     if (edit !== undefined || answer !== undefined) {
       // Those who approved before saw something else, and so may those who are about to.
       closeGate(saga, gate);
@@ -100,7 +102,7 @@ export function decide(
 
 export function record(saga: Saga, node: number, row: StoredRow | undefined, decision: Decision): void {
   ((row ?? progressAt(saga, node)).decisions ??= []).push(decision);
-  if (row) weigh(saga, row, decision);
+  if (row) weigh(saga, row, byteSize(decision));
 }
 
 function gateProblem(gate: OpenGate, name: GateSignal, { gate_id }: SignalPayload): string | undefined {
@@ -132,12 +134,8 @@ function editProblem(saga: Saga, gate: OpenGate, output: Json, schemaProblem?: s
     return `only a review can edit the output, and ${gate.row} is not at one`;
   if (schemaProblem !== undefined) return `the edited output breaks the schema: ${schemaProblem}`;
   const row = rowAt(saga, gate.seq);
-  try {
-    const denial = checkPolicy(saga, { ...row, output, facts: factsOf(saga, row, output) });
-    return denial && `the edited output is refused: ${denial.message}`;
-  } catch (thrown) {
-    return `the edited output is refused: ${messageOf(thrown)}`;
-  }
+  const { facts, error = checkPolicy(saga, { ...row, output, facts }) } = readOutput(saga, row, output, row.facts);
+  return error && `the edited output is refused: ${error.message}`;
 }
 
 function reviseProblem(saga: Saga, row: StoredRow): string | undefined {

@@ -1,7 +1,7 @@
-import { itemAt, type StoredRow } from '../plan';
+import { itemAt, type Position, type StoredRow } from '../plan';
 import { file, newRow } from './ledger';
 import { dropUnreadOfIteration } from './results';
-import { idAt, nodeAt, progressAt, rowAt, type Saga } from './saga';
+import { nodeAt, progressAt, rowAt, type Saga } from './saga';
 
 /** Mints the rows that an iteration has still to run, unless they are minted already. */
 export function openLane(saga: Saga, node: number, index: number): void {
@@ -10,10 +10,23 @@ export function openLane(saga: Saga, node: number, index: number): void {
   if (progress.lanes[index] !== undefined) return;
   const settled = (progress.marks[index] ??= '').length;
   const first = settled + (progress.revived?.[index] === undefined ? 0 : 1);
-  if (settled === 0) progress.starts[index] = progress.revived?.[index] ?? state.nextSeq;
+  if (first === 0) {
+    progress.starts[index] = state.nextSeq;
+    delete progress.remints?.[index];
+  } else {
+    const earlier = progress.remints?.[index]?.filter(({ step }) => step < first) ?? [];
+    (progress.remints ??= {})[index] = [...earlier, { seq: state.nextSeq, step: first }];
+  }
   progress.lanes[index] = { seq: state.nextSeq, step: first };
   state.nextSeq += nodeAt(saga, node).body.length - first;
   dropUnreadOfIteration(saga, node, index - 1);
+}
+
+/** The `seq` of the current row in a place, even if the row is sealed. */
+export function seqAt(saga: Saga, { node, index, step }: Position): number {
+  const { starts, remints } = progressAt(saga, node);
+  const remint = remints?.[index]?.findLast((each) => each.step <= step);
+  return remint ? remint.seq + step - remint.step : itemAt(starts, index) + step;
 }
 
 export function startLane(saga: Saga, node: number, index: number): void {
@@ -27,18 +40,11 @@ export function isComplete(saga: Saga, node: number, index: number): boolean {
 
 /** The row that an iteration has come to. */
 export function takeRow(saga: Saga, node: number, index: number): StoredRow {
-  const { inheritances } = saga.state;
   const { lanes, revived } = progressAt(saga, node);
   const again = revived?.[index];
   if (again !== undefined) return rowAt(saga, again);
   const lane = itemAt(lanes, index);
   const row = newRow(lane.seq++, { node, index, step: lane.step++ });
-  const id = idAt(saga, row);
-  if (Object.hasOwn(inheritances, id)) {
-    Object.assign(row, inheritances[id]);
-    row.bytes += JSON.stringify(inheritances[id]).length;
-    delete inheritances[id];
-  }
   file(saga, row);
   return row;
 }

@@ -1,4 +1,4 @@
-import { byteSize, type Position, type StoredRow } from '../plan';
+import type { Position, StoredRow } from '../plan';
 import { markOf, owesUndo } from './marks';
 import { progressAt, type Saga } from './saga';
 
@@ -12,11 +12,10 @@ export function isSettled({ status }: StoredRow): boolean {
   return status !== 'PENDING' && status !== 'RUNNING' && status !== 'AWAITING_HUMAN';
 }
 
-/** Counts a value that has been added to a row, and gives its size. */
-export function weigh({ state }: Saga, row: StoredRow, value: unknown, bytes = byteSize(value)): number {
+/** Counts bytes that have been added to a row. */
+export function weigh({ state }: Saga, row: StoredRow, bytes: number): void {
   row.bytes += bytes;
   state.bytes[isSettled(row) ? 'settled' : 'open'] += bytes;
-  return bytes;
 }
 
 /** Takes a row into the state. To change whether it is settled, owed or superseded, `unfile` it first. */
@@ -38,6 +37,8 @@ export function unfile({ state }: Saga, row: StoredRow): void {
 export function writeMark(saga: Saga, row: StoredRow): void {
   if (row.superseded) return;
   const { marks } = progressAt(saga, row.node);
+  // A row that a resume brought back can settle before the iterations below it have begun again.
+  while (marks.length < row.index) marks.push('');
   const lane = marks[row.index] ?? '';
   marks[row.index] = lane.slice(0, row.step) + markOf(row) + lane.slice(row.step + 1);
 }

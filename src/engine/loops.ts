@@ -1,12 +1,12 @@
-import { describeCheck } from '../expr';
-import { messageOf, sagaError, type ErrorCode, type Loop } from '../plan';
-import { matchingGate } from './effort';
+import { describeCheck, type Scope } from '../expr';
+import { messageOf, sagaError, type Condition, type ErrorCode, type Loop } from '../plan';
 import { openGate } from './gates';
 import { abandonLane, isComplete, startLane } from './lanes';
+import { gateMessage, jump, matchingGate } from './output';
 import { dropReadBy, gateRead, resultOf } from './results';
 import { halt, nodeAt, progressAt, setTimer, type Saga } from './saga';
 import { listOf, loopScope } from './scope';
-import { gateMessage, jump, readWhen } from './step';
+import { readWhen } from './step';
 
 export function finishNode(saga: Saga, node: number, status: 'done' | 'skipped'): void {
   progressAt(saga, node).status = status;
@@ -20,7 +20,10 @@ export function failLoop(saga: Saga, node: number, code: ErrorCode, message: str
 
 export function enterLoop(saga: Saga, node: number, loop: Loop): void {
   const progress = progressAt(saga, node);
-  const wanted = node >= saga.state.skipTo && (!loop.when || readWhen(saga, loop.when, loopScope(saga, node, -1)));
+  // A loop that a recovery enters again has had its `when` read.
+  const begun = progress.revived !== undefined || progress.marks.some((lane) => lane !== '');
+  const when = begun ? undefined : loop.when;
+  const wanted = node >= saga.state.skipTo && (!when || readWhen(saga, when, loopScope(saga, node, -1)));
   if (wanted === false) {
     if (progress.lanes[0]) abandonLane(saga, node, 0);
     progress.marks = [];
@@ -72,21 +75,28 @@ function drivePasses(saga: Saga, node: number, loop: Loop & { mode: 'until' | 'w
   if (!isComplete(saga, node, last)) return startLane(saga, node, last);
 
   const scope = loopScope(saga, node, last);
+  const passes = last + 1;
+  let settled: boolean;
   try {
-    const holds = saga.evaluator.test(loop.condition, scope, loop.mode);
-    if (holds === (loop.mode === 'until')) return exitLoop(saga, node, loop);
+    settled = saga.evaluator.test(loop.condition, scope, loop.mode) === (loop.mode === 'until');
   } catch (thrown) {
     return failLoop(saga, node, 'UNTIL_EVALUATION_FAILED', `${loop.mode}: ${messageOf(thrown)}`);
   }
-  const passes = last + 1;
-  if (passes < loop.maxIterations) {
-    if (!rests(saga, node, loop)) startLane(saga, node, passes);
-    return;
-  }
+  if (settled) return exitLoop(saga, node, loop);
+  if (passes < loop.maxIterations) return rests(saga, node, loop) ? undefined : startLane(saga, node, passes);
   progress.status = 'exhausted';
   const verdict = loop.mode === 'until' ? 'until condition not met' : 'while condition still holds';
   const after = `after ${passes} iteration${passes === 1 ? '' : 's'}`;
-  failLoop(saga, node, 'LOOP_EXHAUSTED', `${verdict} ${after} — last check: ${describeCheck(loop.condition, scope)}`);
+  failLoop(saga, node, 'LOOP_EXHAUSTED', `${verdict} ${after} — last check: ${lastCheck(loop.condition, scope)}`);
+}
+
+/** A dry run's evaluator may have supposed a condition that cannot be evaluated. */
+function lastCheck(condition: Condition, scope: Scope): string {
+  try {
+    return describeCheck(condition, scope);
+  } catch (thrown) {
+    return messageOf(thrown);
+  }
 }
 
 /** Whether the loop must first wait out its interval. */

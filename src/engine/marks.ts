@@ -8,6 +8,8 @@ export const MARK = {
   /** Completed, with an effect that has no undo. */
   irreversible: 'e',
   failed: 'f',
+  /** Refused after it ran, with an effect that has no undo. */
+  refused: 'r',
   /** Failed, and nobody knows if it took effect. */
   unknown: 'q',
   /** These three are owed an undo. */
@@ -30,8 +32,8 @@ function anyOf(...marks: Mark[]): (mark: string | undefined) => boolean {
 export const isKept = anyOf(MARK.skipped, MARK.harmless, MARK.irreversible, MARK.completedOwed);
 export const isOwed = anyOf(MARK.completedOwed, MARK.failedOwed, MARK.unknownOwed);
 export const isUndone = anyOf(MARK.undone, MARK.waived);
-/** To run the row again may repeat a finished effect. */
-export const isIrreversible = anyOf(MARK.irreversible, MARK.waived);
+/** Its effect stands, or may, and no undo will take it back. */
+export const isStanding = anyOf(MARK.irreversible, MARK.refused, MARK.unknown, MARK.waived);
 
 export function owesUndo({ undo }: StoredRow): boolean {
   return undo !== undefined && undo.status !== 'COMPLETED' && undo.status !== 'SKIPPED';
@@ -46,5 +48,6 @@ export function markOf(row: StoredRow): Mark {
     return row.effect ? MARK.irreversible : MARK.harmless;
   }
   if (row.unknown) return row.undo ? MARK.unknownOwed : MARK.unknown;
-  return row.undo ? MARK.failedOwed : MARK.failed;
+  if (row.undo) return MARK.failedOwed;
+  return row.effect ? MARK.refused : MARK.failed;
 }

@@ -1,23 +1,20 @@
-import type { Notice } from '../plan';
+import type { Decision, Notice } from '../plan';
 import { summariseGate } from './gates';
-import { idAt, type Saga } from './saga';
+import type { Saga } from './saga';
 import type { Phase } from './state';
-import { stuckRows } from './undo';
-import { statusOf } from './view';
+import { statusOf, stuckOf } from './view';
 
 /** What people were last told of. */
 export interface Known {
   phase: Phase;
   serial: number;
   stuck: string[];
-}
-
-function stuckOf(saga: Saga): { row: string; cause: string }[] {
-  return stuckRows(saga).map(({ row, cause }) => ({ row: idAt(saga, row), cause }));
+  recovery: Decision | undefined;
 }
 
 export function known(saga: Saga): Known {
-  return { phase: saga.state.phase, serial: saga.state.serial, stuck: stuckOf(saga).map(({ row }) => row) };
+  const { phase, serial, recoveries } = saga.state;
+  return { phase, serial, stuck: stuckOf(saga).map(({ row }) => row), recovery: recoveries.at(-1) };
 }
 
 /** Tells of what an event has left changed, so that a gate that closed as it opened is never announced. */
@@ -27,7 +24,8 @@ export function announce(saga: Saga, before: Known): void {
     notify(saga, 'gate_opened', { gate: summariseGate(saga, gate) });
   }
   for (const stuck of stuckOf(saga)) if (!before.stuck.includes(stuck.row)) notify(saga, 'undo_failed', { stuck });
-  if (state.phase !== before.phase && (state.phase === 'paused' || state.phase === 'ended')) notify(saga, state.phase);
+  const moved = state.phase !== before.phase || state.recoveries.at(-1) !== before.recovery;
+  if (moved && (state.phase === 'paused' || state.phase === 'ended')) notify(saga, state.phase);
 }
 
 function notify(saga: Saga, event: Notice['event'], detail?: Pick<Notice, 'gate' | 'stuck'>): void {

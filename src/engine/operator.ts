@@ -17,7 +17,7 @@ export function operate(saga: Saga, name: RecoveryOp | 'skip_undo', request: Sig
   if (typeof cuts === 'string') return cuts;
   const decision = { ...decisionOf(name, request, saga.now), ...(name === 'retry' && { row: request.row }) };
   state.recoveries = [...state.recoveries, decision].slice(-MAX_RECOVERIES);
-  beginRewind(saga, name, cuts);
+  beginRewind(saga, cuts);
   return undefined;
 }
 

@@ -4,6 +4,9 @@ import { owesUndo } from './marks';
 import type { Saga } from './saga';
 import type { Page } from './state';
 
+/** How many of the undos that remain are listed by name. */
+export const MAX_REMAINING = 100;
+
 /** Moves settled rows to the archive until few enough are left. */
 export function sealPages(saga: Saga): void {
   const { state, pageBytes } = saga;
@@ -31,15 +34,20 @@ export function sealPages(saga: Saga): void {
 
 function seal(saga: Saga, rows: StoredRow[]): void {
   const { state } = saga;
-  const page: Page = { id: state.serial++, first: Infinity, last: -1, owed: -1, doomed: -1 };
+  const owed = rows.filter(owesUndo).sort((a, b) => b.seq - a.seq);
+  const doomed = owed.filter(({ superseded }) => superseded);
+  const page: Page = {
+    id: state.nextPage++,
+    first: rows.reduce((lowest, { seq }) => Math.min(lowest, seq), Infinity),
+    last: rows.reduce((highest, { seq }) => Math.max(highest, seq), -1),
+    owed: owed[0]?.seq ?? -1,
+    doomed: doomed[0]?.seq ?? -1,
+    doomedCount: doomed.length,
+    doomedRows: doomed.slice(0, MAX_REMAINING).map(({ seq, node, index, step }) => ({ seq, node, index, step })),
+  };
   for (const row of rows) {
     unfile(saga, row);
     delete state.rows[row.seq];
-    page.first = Math.min(page.first, row.seq);
-    page.last = Math.max(page.last, row.seq);
-    if (!owesUndo(row)) continue;
-    page.owed = Math.max(page.owed, row.seq);
-    if (row.superseded) page.doomed = Math.max(page.doomed, row.seq);
   }
   state.pages.push(page);
   saga.commands.push({ type: 'seal', page: page.id, rows });

@@ -1,137 +1,94 @@
-import { itemAt, type Plan, type Position, type RecoveryOp, type RecoveryPreview } from '../plan';
-import { isIrreversible, isKept, isOwed, isUndone, MARK } from './marks';
-import { idAt, isFinished, nodeAt, progressAt, type Saga } from './saga';
-import type { Cut } from './state';
-
-/** Where a retry begins. `whole` is for a loop that is named by its own id. */
-type Target = Position & { whole: boolean };
-
-type Cuts = Record<number, Cut>;
+import type { Position, RecoveryOp, RecoveryPreview } from '../plan';
+import { cutsOf, inOrder, isBefore, isReset, isResumed, isRetried, markedRows, resetRows } from './cuts';
+import { seqAt } from './lanes';
+import { isOwed, isStanding, isUndone, MARK } from './marks';
+import { idAt, nodeAt, progressAt, type Saga } from './saga';
+import type { Cuts, Progress } from './state';
 
 const MAX_LISTED = 1000;
+const MAX_CHOICES = 40;
 
 /** Works out what a resume or a retry resets, or why it is refused. It changes nothing. */
-export function planRecovery(saga: Saga, op: RecoveryOp, row: string | undefined): Cuts | string {
-  const { state } = saga;
-  if (state.phase !== 'paused' && state.phase !== 'ended') {
+export function planRecovery(saga: Saga, op: RecoveryOp, row = ''): Cuts | string {
+  const { phase } = saga.state;
+  if (phase !== 'paused' && phase !== 'ended') {
     return `only a paused or closed saga can be ${op === 'resume' ? 'resumed' : 'retried'}, and this one is still going`;
   }
-  if (op === 'resume') {
-    if (!state.error) return 'the saga has completed, so there is nothing to resume';
-    const cuts = cutsOf(saga);
-    return resumeProblem(saga, cuts) ?? cuts;
-  }
-  const target = findTarget(saga, row ?? '');
-  if (!target) return `nothing called "${row ?? ''}" has run; retry one of: ${choices(saga)}`;
+  return op === 'resume' ? planResume(saga) : planRetry(saga, row);
+}
+
+function planResume(saga: Saga): Cuts | string {
+  if (!saga.state.error) return 'the saga has completed, so there is nothing to resume';
+  const cuts = cutsOf(saga);
+  return repeatProblem(saga, cuts) ?? exhaustionProblem(saga, cuts) ?? cuts;
+}
+
+function planRetry(saga: Saga, row: string): Cuts | string {
+  const target = findTarget(saga, row);
+  if (!target) return `nothing called "${row}" has run; retry one of: ${choices(saga)}`;
   const undone = earliestUndone(saga, target);
-  if (!undone) return cutsOf(saga, target);
-  const id = idAt(saga, undone);
-  return `${id} comes earlier and was undone, and a retry never builds on undone work; run: retry ${id}`;
-}
-
-function needsOf({ nodes, maxParallel }: Plan, node: number): number[] {
-  if (maxParallel !== undefined) return itemAt(nodes, node).needs ?? [];
-  return node === 0 ? [] : [node - 1];
-}
-
-/** The given nodes and all that they need, each after its needs. */
-function inOrder(plan: Plan, nodes: Iterable<number>, order = new Set<number>()): Set<number> {
-  for (const node of nodes) if (!order.has(node)) inOrder(plan, needsOf(plan, node), order).add(node);
-  return order;
-}
-
-function cutsOf(saga: Saga, target?: Target): Cuts {
-  const cuts: Cuts = {};
-  for (const node of inOrder(saga.plan, saga.plan.nodes.keys())) {
-    const own = target?.node === node ? target : undefined;
-    const whole = own?.whole === true || needsOf(saga.plan, node).some((need) => need in cuts);
-    const cut = whole ? { whole, from: [], resumed: [] } : cutOf(saga, node, own);
-    if (cut) cuts[node] = cut;
+  if (undone) {
+    const id = idAt(saga, undone);
+    return `${id} comes earlier and was undone, and a retry never builds on undone work; run: retry ${id}`;
   }
-  return cuts;
+  const cuts = cutsOf(saga, target);
+  return repeatProblem(saga, cuts) ?? cuts;
 }
 
-function cutOf(saga: Saga, node: number, target: Target | undefined): Cut | undefined {
-  const { body, loop } = nodeAt(saga, node);
-  const progress = progressAt(saga, node);
-  const independent = loop?.mode === 'foreach' && loop.parallel > 1;
-  const cut: Cut = { whole: isUndone(progress.marks[0]?.[0]) && !independent, from: [], resumed: [] };
-  for (const [index, marks] of progress.marks.entries()) {
-    let kept = 0;
-    while (isKept(marks[kept])) kept += 1;
-    const targeted = target?.index === index;
-    cut.from.push(targeted ? Math.min(kept, target.step) : kept);
-    if (kept < body.length && !isUndone(marks[kept]) && !(targeted && target.step <= kept)) cut.resumed.push(index);
-    if (targeted || (kept < body.length && !independent)) break;
-  }
-  const intact = cut.from.every((step) => step === body.length);
-  // A step that finished while the saga was stopping has not been told so.
-  const finished = isFinished(progress) || (!loop && cut.from.length > 0);
-  return intact && finished ? undefined : cut;
+/**
+ * A finished effect is repeated only by a retry that leads to it. That holds for the other branches of a graph too, which
+ * a retry resumes. One such retry speaks for them all, or two branches would each bar the other's.
+ */
+function repeatProblem(saga: Saga, cuts: Cuts): string | undefined {
+  const repeated = resetRows(saga, cuts).filter(({ mark }) => mark === MARK.irreversible || mark === MARK.waived);
+  const [first] = repeated;
+  if (!first || isRetried(cuts, first) || repeated.every((row) => isRetried(cuts, row))) return undefined;
+  const why = first.mark === MARK.waived ? 'whose undo was skipped' : 'whose effect has no undo';
+  const named = idAt(saga, earliestUndone(saga, first) ?? first);
+  return `that would repeat ${idAt(saga, first)}, ${why}; to repeat it all the same, run: retry ${named}`;
 }
 
-/** Every settled row that the cuts reset. */
-function* resetRows(saga: Saga, cuts: Cuts): Generator<Position & { mark: string }> {
-  for (const node of inOrder(saga.plan, saga.plan.nodes.keys())) {
-    const cut = cuts[node];
-    if (!cut) continue;
-    for (const [index, marks] of progressAt(saga, node).marks.entries()) {
-      for (let step = cut.from[index] ?? 0; step < marks.length; step++) {
-        yield { node, index, step, mark: marks.charAt(step) };
-      }
-    }
-  }
-}
-
-function resumeProblem(saga: Saga, cuts: Cuts): string | undefined {
-  let undone: Position | undefined;
-  for (const row of resetRows(saga, cuts)) {
-    if (isUndone(row.mark)) undone ??= row;
-    if (!isIrreversible(row.mark)) continue;
-    const why = row.mark === MARK.waived ? 'whose undo was skipped' : 'whose effect has no undo';
-    return `a resume would repeat ${idAt(saga, row)}, ${why}; to do that, run: retry ${idAt(saga, undone ?? row)}`;
-  }
+function exhaustionProblem(saga: Saga, cuts: Cuts): string | undefined {
   for (const [node, { status, marks }] of saga.state.nodes.entries()) {
     const { id, body } = nodeAt(saga, node);
-    if (status === 'exhausted' && cuts[node]?.from[marks.length - 1] === body.length) {
+    if (status === 'exhausted' && !isReset(cuts, { node, index: marks.length - 1, step: body.length - 1 })) {
       return `${id} ran out and has no pass left; to give it its passes back, run: retry ${id}`;
     }
   }
   return undefined;
 }
 
-function findTarget(saga: Saga, row: string): Target | undefined {
+function isReached({ status, marks }: Progress): boolean {
+  return status !== 'pending' || marks.some((lane) => lane !== '');
+}
+
+function findTarget(saga: Saga, row: string): Position | undefined {
   const [, id, digits, stepId] = /^([^[]+)(?:\[(\d+)\](?:\.(.+))?)?$/.exec(row) ?? [];
   const node = saga.plan.nodes.findIndex((each) => each.id === id);
-  if (node < 0) return undefined;
+  if (node < 0 || !isReached(progressAt(saga, node))) return undefined;
+  if (digits === undefined) return { node, index: 0, step: 0 };
   const { loop, body } = nodeAt(saga, node);
-  const { marks, status } = progressAt(saga, node);
-  if (status === 'pending') return undefined;
-  if (digits === undefined) return { node, index: 0, step: 0, whole: true };
   const index = Number(digits);
   const step = stepId === undefined ? 0 : body.findIndex((each) => each.id === stepId);
-  return loop && step >= 0 && step <= (marks[index]?.length ?? -1) ? { node, index, step, whole: false } : undefined;
+  const settled = progressAt(saga, node).marks[index]?.length ?? -1;
+  return loop && step >= 0 && step <= settled ? { node, index, step } : undefined;
 }
 
 function choices(saga: Saga): string {
   const reached = saga.plan.nodes.flatMap(({ id, loop }, node) => {
-    const { status, marks } = progressAt(saga, node);
-    if (status === 'pending') return [];
-    if (!loop || marks.length === 0) return [id];
-    return [id, marks.length === 1 ? `${id}[0]` : `${id}[0] to ${id}[${marks.length - 1}]`];
+    const progress = progressAt(saga, node);
+    const count = progress.marks.length;
+    if (!isReached(progress)) return [];
+    if (!loop || count === 0) return [id];
+    return [id, count === 1 ? `${id}[0]` : `${id}[0] to ${id}[${count - 1}]`];
   });
-  return reached.slice(0, 40).join(', ') + (reached.length > 40 ? ', …' : '');
+  return reached.slice(0, MAX_CHOICES).join(', ') + (reached.length > MAX_CHOICES ? ', …' : '');
 }
 
-function earliestUndone(saga: Saga, target: Target): Position | undefined {
-  for (const node of inOrder(saga.plan, [target.node])) {
-    for (const [index, marks] of progressAt(saga, node).marks.entries()) {
-      for (let step = 0; step < marks.length; step++) {
-        const reached = index > target.index || (index === target.index && step >= target.step);
-        if (node === target.node && reached) return undefined;
-        if (marks[step] === MARK.undone) return { node, index, step };
-      }
-    }
+function earliestUndone(saga: Saga, target: Position): Position | undefined {
+  for (const row of markedRows(saga, inOrder(saga.plan, [target.node]))) {
+    if (row.node === target.node && !isBefore(row, target)) break;
+    if (isUndone(row.mark)) return row;
   }
   return undefined;
 }
@@ -139,14 +96,11 @@ function earliestUndone(saga: Saga, target: Target): Position | undefined {
 export function previewRecovery(saga: Saga, op: RecoveryOp, row?: string): RecoveryPreview {
   const cuts = planRecovery(saga, op, row);
   if (typeof cuts === 'string') return { accepted: false, cause: cuts };
-  const repeat = [...resetRows(saga, cuts)].filter(({ mark }) => mark !== MARK.skipped);
-  const revived = ({ node, index, mark }: Position & { mark: string }): boolean =>
-    mark === MARK.unknownOwed && cuts[node]?.resumed.includes(index) === true;
-  const undo = byUndoOrder(
-    saga,
-    repeat.filter((each) => isOwed(each.mark) && !revived(each)),
-  );
-  const irreversible = repeat.filter(({ mark }) => isIrreversible(mark));
+  const repeat = resetRows(saga, cuts).filter(({ mark }) => mark !== MARK.skipped);
+  const undo = repeat
+    .filter((each) => isOwed(each.mark) && !(each.mark === MARK.unknownOwed && isResumed(cuts, each)))
+    .sort((a, b) => seqAt(saga, b) - seqAt(saga, a));
+  const irreversible = repeat.filter(({ mark }) => isStanding(mark));
   const ids = (rows: Position[]): string[] => rows.slice(0, MAX_LISTED).map((each) => idAt(saga, each));
   return {
     accepted: true,
@@ -157,10 +111,4 @@ export function previewRecovery(saga: Saga, op: RecoveryOp, row?: string): Recov
     irreversible: ids(irreversible),
     irreversible_count: irreversible.length,
   };
-}
-
-/** Sorts by when each iteration was minted. That is the undo order, but for an iteration that was minted twice. */
-export function byUndoOrder<T extends Position>(saga: Saga, rows: T[]): T[] {
-  const seq = ({ node, index, step }: Position): number => (progressAt(saga, node).starts[index] ?? 0) + step;
-  return rows.sort((a, b) => seq(b) - seq(a));
 }

@@ -1,4 +1,5 @@
 import { byteSize, clip, isObject, LIMITS, type Decision, type SignalName, type SignalPayload } from '../plan';
+import { isTooDeep, MAX_DEPTH } from './depth';
 
 const MAX_LENGTH = {
   actor: 200,
@@ -44,6 +45,7 @@ export function parseRequest(name: SignalName, given: unknown): SignalPayload | 
   if (!Array.isArray(roles) || !roles.every((role) => typeof role === 'string'))
     return 'roles must be a list of strings';
   const output = payload.output ?? undefined;
+  if (isTooDeep(output)) return `output nests more than ${MAX_DEPTH} levels deep`;
   if (byteSize(output) > LIMITS.valueBytes) return 'output is over the limit of 1 MiB';
   return { ...request, roles, output };
 }

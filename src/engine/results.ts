@@ -1,5 +1,15 @@
-import type { StepResult } from '../expr/scope';
-import { aggregate, itemAt, LIMITS, type Json, type Plan, type Position, type Read } from '../plan';
+import type { StepResult } from '../expr';
+import {
+  aggregate,
+  byteSize,
+  itemAt,
+  LIMITS,
+  type Json,
+  type Plan,
+  type Position,
+  type Read,
+  type StoredRow,
+} from '../plan';
 import { isKept } from './marks';
 import { isFinished, nodeAt, progressAt, type Saga } from './saga';
 import type { Progress } from './state';
@@ -65,10 +75,14 @@ function isNeeded(saga: Saga, { node, index, step }: Position): boolean {
   );
 }
 
+export function resultSize({ output, facts }: StoredRow): number {
+  return byteSize(output) + byteSize(facts);
+}
+
 /** Keeps a completed row's result if anything will read it. */
-export function keepResult(saga: Saga, row: Position & { output?: Json; facts?: Json }, size: () => number): void {
+export function keepResult(saga: Saga, row: StoredRow): void {
   if (!isNeeded(saga, row)) return;
-  const bytes = size() + RESULT_OVERHEAD;
+  const bytes = resultSize(row) + RESULT_OVERHEAD;
   const { output = null, facts } = row;
   progressAt(saga, row.node).results[row.index * STRIDE + row.step] = { output, facts, bytes };
   saga.state.bytes.results += bytes;
@@ -90,6 +104,9 @@ export function dropUnreadOfIteration(saga: Saga, node: number, index: number): 
 /** A node has finished, so what only it read can go. */
 export function dropReadBy(saga: Saga, reader: number): void {
   for (const node of demandOn(saga.plan, reader).sources) {
+    const { outer } = demandOn(saga.plan, node);
+    if (outer.some(({ by, read }) => 'iterations' in read && read.iterations && !isFinished(progressAt(saga, by))))
+      continue;
     for (const key of Object.keys(progressAt(saga, node).results).map(Number)) {
       dropIfUnread(saga, { node, index: Math.floor(key / STRIDE), step: key % STRIDE });
     }

@@ -1,5 +1,12 @@
-import { lookupPath, resolveValue, testCondition } from '../expr';
-import type { Scope } from '../expr/scope';
+import {
+  lookupPath,
+  renderJinja,
+  renderScript,
+  renderTemplate,
+  resolveValue,
+  testCondition,
+  type Scope,
+} from '../expr';
 import {
   itemAt,
   KiB,
@@ -25,9 +32,19 @@ export interface Evaluator {
   test(condition: Condition, scope: Scope, purpose: 'when' | 'until' | 'while' | 'policy'): boolean;
   value(value: Value, scope: Scope): Json;
   items(path: string, scope: Scope): Json | undefined;
+  text: typeof renderTemplate;
+  script: typeof renderScript;
+  jinja: typeof renderJinja;
 }
 
-export const EVALUATOR: Evaluator = { test: testCondition, value: resolveValue, items: lookupPath };
+export const EVALUATOR: Evaluator = {
+  test: testCondition,
+  value: resolveValue,
+  items: lookupPath,
+  text: renderTemplate,
+  script: renderScript,
+  jinja: renderJinja,
+};
 
 export type Event =
   /** Time has passed. The first one starts the saga. */

@@ -1,4 +1,4 @@
-import type { LoopView, Scope } from '../expr/scope';
+import type { LoopView, Scope } from '../expr';
 import { itemAt, kindOf, type Json, type Loop, type LoopStatus, type Read, type Reads, type StoredRow } from '../plan';
 import { asResult, resultOf } from './results';
 import { keyOf, nodeAt, progressAt, stepAt, type Saga } from './saga';

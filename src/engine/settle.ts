@@ -6,23 +6,25 @@ import { dropIfUnread, keepResult } from './results';
 import { halt, idAt, progressAt, stepAt, type Saga } from './saga';
 import { ownScope } from './scope';
 
+const UNDO_OVERHEAD = 180;
+
 /** Every row's forward work ends here, so this is the one place that decides whether an undo is owed. */
 export function settle(saga: Saga, row: StoredRow, status: RowStatus): void {
   endEffort(saga, row.seq);
   const { undo } = stepAt(saga, row);
-  const due = row.ran ?? row.effect;
   // A row that is back from an unknown outcome, and has learnt nothing, keeps the undo that it had.
-  if (undo && due && (!row.undo || row.output !== undefined)) {
+  if (undo && (row.ran || row.effect) && (!row.undo || row.output !== undefined)) {
     const scope = ownScope(saga, row, true);
     scope.compensation = { dirty_failure: status !== 'COMPLETED', has_forward_output: row.output !== undefined };
     const resolved = resolveCall(saga, undo, scope);
     row.undo = 'call' in resolved ? { status: 'PENDING', call: resolved.call } : { status: 'PENDING', ...resolved };
-    weigh(saga, row, row.undo, 'call' in resolved ? resolved.bytes + 100 : undefined);
+    weigh(saga, row, UNDO_OVERHEAD + ('call' in resolved ? resolved.bytes : byteSize(resolved)));
   }
   unfile(saga, row);
   row.status = status;
   row.endedAt = saga.now;
-  if (row.call?.run && !row.unknown) row.call = { arguments: row.call.arguments, script: row.call.script };
+  // Only a row of unknown outcome can run again, and people read `script`.
+  if (!row.unknown) delete row.call?.run;
   file(saga, row);
   delete progressAt(saga, row.node).revived?.[row.index];
 }
@@ -38,7 +40,7 @@ export function pass(saga: Saga, row: StoredRow, status: 'COMPLETED' | 'SKIPPED'
   dropIfUnread(saga, { node, index: index - 1, step });
   state.agenda.push([node, index]);
   if (status === 'SKIPPED') return;
-  keepResult(saga, row, () => byteSize(row.output) + byteSize(row.facts));
+  keepResult(saga, row);
   if (state.bytes.results > LIMITS.resultBytes) {
     const message = `${idAt(saga, row)}: the results that later steps still read have passed 8 MiB`;
     halt(saga, sagaError('PAYLOAD_TOO_LARGE', message));
@@ -47,7 +49,7 @@ export function pass(saga: Saga, row: StoredRow, status: 'COMPLETED' | 'SKIPPED'
 
 export function fail(saga: Saga, row: StoredRow, error: SagaError): void {
   row.error = error;
-  weigh(saga, row, error);
+  weigh(saga, row, byteSize(error));
   settle(saga, row, 'FAILED');
   writeMark(saga, row);
   halt(saga, sagaError(error.code, `${idAt(saga, row)}: ${error.message}`));

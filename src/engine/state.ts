@@ -1,12 +1,13 @@
 import type {
+  Call,
   Decision,
   Entry,
   GateKind,
   Inheritance,
   Json,
   Plan,
+  Position,
   Receipt,
-  RecoveryOp,
   Refusal,
   SagaError,
   StoredRow,
@@ -55,8 +56,9 @@ export interface State extends Identity {
   agenda: ([] | [node: number] | [node: number, index: number])[];
   timers: Timer[];
   nextSeq: number;
-  /** Numbers tickets, gates, pages and notices. */
+  /** Numbers tickets, gates and notices. */
   serial: number;
+  nextPage: number;
 
   /** The rows that have begun and are not sealed. A minted row that has not begun is only a number in its lane. */
   rows: Record<number, StoredRow>;
@@ -69,7 +71,8 @@ export interface State extends Identity {
   busy: number;
   /** The rows whose work has ignored its stop signal past the grace period. */
   overdue: number[];
-  inheritances: Record<string, Inheritance>;
+  /** By row id. */
+  legacies: Record<string, Legacy>;
 
   /** The unsealed rows that are owed an undo, ascending. */
   owed: number[];
@@ -91,8 +94,10 @@ export interface Progress {
   status: 'pending' | 'ready' | 'running' | 'done' | 'skipped' | 'exhausted';
   /** For each iteration, a `Mark` for each step that has settled. Recovery is planned from these alone. */
   marks: string[];
-  /** For each iteration, the `seq` at which it was last minted. */
+  /** For each iteration, the `seq` of its first row. */
   starts: number[];
+  /** For an iteration that was minted again from part of the way through, where each such minting began. */
+  remints?: Record<number, { seq: number; step: number }[]>;
   /** For each iteration that is minted and unfinished, its first row that has not begun. The rest follow on. */
   lanes: Record<number, { seq: number; step: number }>;
   /** For an iteration whose next row is one of unknown outcome that runs again, that row. */
@@ -154,6 +159,12 @@ export interface OpenGate {
   answer?: string;
 }
 
+/** What is left to the next row in this place. */
+export interface Legacy extends Position, Pick<Inheritance, 'answer' | 'guidance' | 'keySeq'> {
+  /** What people approved. The approval passes on only to a row that would run exactly this. */
+  approvedCall?: Call;
+}
+
 /** Rows that have left the state for the archive. */
 export interface Page {
   id: number;
@@ -162,23 +173,34 @@ export interface Page {
   /** The highest row that is owed an undo, and the highest doomed one; else -1. */
   owed: number;
   doomed: number;
+  /** How many rows are doomed, and as many of the highest as the `state` query lists. They have no marks to tell of them. */
+  doomedCount: number;
+  doomedRows: (Position & { seq: number })[];
 }
 
 /** What a recovery resets of one node. */
 export interface Cut {
-  /** The loop starts over, and its own gate asks again. */
-  whole: boolean;
   /** For each iteration, the first step that is reset. Later iterations are reset whole. */
   from: number[];
   /** The iterations that go on from where they stopped, with nothing before that point reset. */
   resumed: number[];
+  /** The loop's own approval has lapsed. */
+  asksAgain: boolean;
+  /** From here on, the rows are reset because a retry asks for it. */
+  retried?: Omit<Position, 'node'>;
 }
 
+/** By node. One that is kept whole has none. */
+export type Cuts = Record<number, Cut>;
+
 export interface Rewind {
-  op: RecoveryOp;
-  cuts: Record<number, Cut>;
+  cuts: Cuts;
   /** The pages not yet gone through. */
   pages: number[];
+}
+
+export function wallTimers({ budget }: Plan, now: number): Timer[] {
+  return budget?.wallSeconds === undefined ? [] : [{ kind: 'wall', at: now + budget.wallSeconds * 1000 }];
 }
 
 export function newProgress(): Progress {
@@ -186,7 +208,6 @@ export function newProgress(): Progress {
 }
 
 export function createState(plan: Plan, identity: Identity, now: number): State {
-  const wall = plan.budget?.wallSeconds;
   return {
     ...identity,
     phase: 'running',
@@ -196,16 +217,17 @@ export function createState(plan: Plan, identity: Identity, now: number): State 
     cursor: 0,
     skipTo: 0,
     agenda: [[]],
-    timers: wall === undefined ? [] : [{ kind: 'wall', at: now + wall * 1000 }],
+    timers: wallTimers(plan, now),
     nextSeq: 0,
     serial: 0,
+    nextPage: 0,
     rows: {},
     pages: [],
     bytes: { open: 0, settled: 0, results: 0, conversations: 0 },
     efforts: {},
     busy: 0,
     overdue: [],
-    inheritances: {},
+    legacies: {},
     owed: [],
     doomed: [],
     gates: [],

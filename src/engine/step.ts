@@ -1,28 +1,26 @@
-import { renderTemplate, selectPath } from '../expr';
-import type { Scope } from '../expr/scope';
+import type { Scope } from '../expr';
 import {
   byteSize,
   clip,
-  LIMITS,
   messageOf,
   sagaError,
+  type Action,
+  type Call,
   type Condition,
   type Json,
   type JsonObject,
-  type OutputGate,
   type SagaError,
   type StoredRow,
 } from '../plan';
 import { overBudget } from './budget';
-import { resolveCall } from './call';
-import { endEffort, matchingGate, startEffort, type Verdict } from './effort';
+import { isSameCall, resolveCall } from './call';
+import { endEffort, startEffort, type Verdict } from './effort';
 import { openRowGate } from './gates';
 import { weigh } from './ledger';
-import { progressAt, stepAt, type Saga } from './saga';
+import { gateMessage, jump, matchingGate, MAX_QUESTION_LENGTH, readOutput, setOutput } from './output';
+import { idAt, stepAt, type Saga } from './saga';
 import { ownScope, rowScope } from './scope';
 import { cutShort, fail, pass } from './settle';
-
-const MAX_QUESTION_LENGTH = 10_000;
 
 /** A condition that throws is never read as false. */
 export function readWhen(saga: Saga, when: Condition, scope: Scope): boolean | SagaError {
@@ -35,7 +33,9 @@ export function readWhen(saga: Saga, when: Condition, scope: Scope): boolean | S
 
 export function beginRow(saga: Saga, row: StoredRow): void {
   const step = stepAt(saga, row);
+  const approvedCall = inherit(saga, row);
   if (row.node < saga.state.skipTo) return pass(saga, row, 'SKIPPED');
+  // A row that a resume has brought back runs what it ran before.
   if (!row.call) {
     const scope = rowScope(saga, row);
     const wanted = !step.when || readWhen(saga, step.when, scope);
@@ -44,12 +44,26 @@ export function beginRow(saga: Saga, row: StoredRow): void {
     const resolved = resolveCall(saga, step, scope, row);
     if ('error' in resolved) return fail(saga, row, resolved.error);
     row.call = resolved.call;
-    weigh(saga, row, row.call, resolved.bytes);
-    const denial = step.action.kind === 'reason' ? undefined : checkPolicy(saga, row);
-    if (denial) return fail(saga, row, denial);
+    weigh(saga, row, resolved.bytes);
+    if (approvedCall && isSameCall(approvedCall, row.call)) row.approved = true;
   }
-  if (step.approval && !row.approved) openRowGate(saga, row, 'approval');
+  const denial = step.action.kind === 'reason' ? undefined : checkPolicy(saga, row);
+  if (denial) fail(saga, row, denial);
+  else if (step.approval && !row.approved) openRowGate(saga, row, 'approval');
   else launchRow(saga, row);
+}
+
+/** Takes over what the row before it in this place left, and gives the call that was approved there. */
+function inherit(saga: Saga, row: StoredRow): Call | undefined {
+  const { legacies } = saga.state;
+  const id = idAt(saga, row);
+  const legacy = Object.hasOwn(legacies, id) ? legacies[id] : undefined;
+  if (!legacy) return undefined;
+  delete legacies[id];
+  const { answer, guidance, keySeq } = legacy;
+  Object.assign(row, { answer, guidance }, keySeq !== undefined && { keySeq, effect: true, unknown: true });
+  weigh(saga, row, byteSize([answer, guidance]));
+  return legacy.approvedCall;
 }
 
 export function launchRow(saga: Saga, row: StoredRow): void {
@@ -96,55 +110,22 @@ function receiveOutput(saga: Saga, row: StoredRow, output: Json, toolFacts?: Jso
   endEffort(saga, row.seq);
   delete row.unknown;
   delete row.error;
-  const harmless =
-    action.kind === 'reason' ||
-    action.kind === 'sleep' ||
-    (action.kind === 'handler' && saga.state.readOnly.includes(action.name));
-  if (!harmless) row.effect = true;
+  if (isHarmless(saga, action)) delete row.effect;
+  // Each move of a conversation has said whether it wrote.
+  else if (action.kind !== 'reason') row.effect = true;
   row.ran = true;
-  row.facts = toolFacts;
+  const read = readOutput(saga, row, output, toolFacts);
+  setOutput(saga, row, output, read.facts);
   const refusal =
-    setOutput(saga, row, output) ??
-    (action.kind === 'reason' ? (overBudget(saga, row) ?? checkPolicy(saga, row)) : undefined);
+    read.error ?? (action.kind === 'reason' ? (overBudget(saga, row) ?? checkPolicy(saga, row)) : undefined);
   if (refusal) fail(saga, row, refusal);
   else if (review) openRowGate(saga, row, 'review');
   else acceptOutput(saga, row);
 }
 
-/** The facts that a step's `facts` map reads from an output, if it has one. It throws if a path costs too much. */
-export function factsOf(saga: Saga, row: StoredRow, output: Json): Json | undefined {
-  const { facts } = stepAt(saga, row);
-  if (!facts) return row.facts;
-  return Object.fromEntries(Object.entries(facts).map(([name, path]) => [name, selectPath(path, output)]));
-}
-
-export function setOutput(saga: Saga, row: StoredRow, output: Json): SagaError | undefined {
-  weigh(saga, row, output, byteSize(output) - byteSize(row.output));
-  row.output = output;
-  try {
-    const facts = factsOf(saga, row, output);
-    const bytes = byteSize(facts);
-    if (bytes > LIMITS.valueBytes) return sagaError('PAYLOAD_TOO_LARGE', 'the facts are over the limit of 1 MiB');
-    row.facts = facts;
-    weigh(saga, row, facts, bytes);
-    return undefined;
-  } catch (thrown) {
-    return sagaError('EVALUATION_FAILED', `facts: ${messageOf(thrown)}`);
-  }
-}
-
-export function gateMessage(gate: OutputGate, scope: Scope): string {
-  const plain = `${gate.field} is ${JSON.stringify(gate.equals)}`;
-  try {
-    return gate.message === undefined ? plain : clip(renderTemplate(gate.message, scope), MAX_QUESTION_LENGTH);
-  } catch (thrown) {
-    return `${plain} (the gate's message could not be rendered: ${messageOf(thrown)})`;
-  }
-}
-
-export function jump(saga: Saga, from: number, to: number): void {
-  progressAt(saga, from).jump = to;
-  saga.state.skipTo = to;
+function isHarmless({ state }: Saga, action: Action): boolean {
+  if (action.kind === 'reason') return action.agent.tools.length === 0;
+  return action.kind === 'sleep' || (action.kind === 'handler' && state.readOnly.includes(action.name));
 }
 
 /** The last word on an output: the step's `gates`. */

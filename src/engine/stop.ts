@@ -4,6 +4,7 @@ import { abandonLane, openLanes } from './lanes';
 import { isSettled } from './ledger';
 import { clearTimers, halt, rowAt, type Saga } from './saga';
 import { cutShort } from './settle';
+import { driveUndo } from './undo';
 
 export function cancel(saga: Saga): void {
   const { state } = saga;
@@ -25,7 +26,7 @@ export function haltCancelled(saga: Saga): void {
 
 /** Ends all that only waits. Once the running work has settled too, the saga pauses or undoes. */
 export function windDown(saga: Saga): void {
-  const { plan, state } = saga;
+  const { state } = saga;
   for (const gate of state.gates) {
     closeGate(saga, gate);
     if (gate.seq !== undefined) cutShort(saga, rowAt(saga, gate.seq));
@@ -39,5 +40,11 @@ export function windDown(saga: Saga): void {
   for (const row of Object.values(state.rows)) if (!isSettled(row)) cutShort(saga, row);
   for (const { node, index } of openLanes(saga)) abandonLane(saga, node, index);
   state.agenda = [];
-  state.phase = plan.onFailure === 'pause' && !state.cancelled ? 'paused' : 'undoing';
+  if (!pauses(saga)) state.phase = 'undoing';
+  // What a retry has reset is undone even so: a paused saga has nothing under way.
+  else if (!driveUndo(saga, 'doomed')) state.phase = 'paused';
+}
+
+export function pauses({ plan, state }: Saga): boolean {
+  return plan.onFailure === 'pause' && !state.cancelled;
 }

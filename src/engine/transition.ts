@@ -1,7 +1,8 @@
 import { sagaError } from '../plan';
 import { refuseAtGate } from './decisions';
-import { proceed, receiveOutcome, send, type Verdict } from './effort';
+import { proceed, send, type Verdict } from './effort';
 import { announce, known } from './notices';
+import { receiveOutcome } from './outcome';
 import { adoptPage, readPage, sealPages } from './pages';
 import { sweep } from './rewind';
 import { halt, idAt, progressAt, rowAt, stepAt, type Command, type Event, type Saga } from './saga';
@@ -56,6 +57,7 @@ function apply(saga: Saga, event: Event): void {
     case 'cancel':
       return cancel(saga);
     case 'page':
+      if (state.reading === undefined) return;
       adoptPage(saga, event.rows);
       if (state.rewind) sweep(saga, state.rewind, event.rows);
       return;

@@ -54,7 +54,7 @@ export function closeUndo(saga: Saga, row: StoredRow, status: UndoStatus, output
   unfile(saga, row);
   undo.status = status;
   undo.endedAt = saga.now;
-  if (undo.call?.run) undo.call = { arguments: undo.call.arguments, script: undo.call.script };
+  delete undo.call?.run;
   if (status === 'COMPLETED') {
     row.status = 'COMPENSATED';
     delete undo.error;
@@ -64,7 +64,7 @@ export function closeUndo(saga: Saga, row: StoredRow, status: UndoStatus, output
   if (output !== undefined) {
     const text = JSON.stringify(output);
     undo.output = text.length > MAX_OUTPUT_KEPT ? clip(text, MAX_OUTPUT_KEPT) : output;
-    weigh(saga, row, output, Math.min(text.length, MAX_OUTPUT_KEPT) + 80);
+    weigh(saga, row, Math.min(text.length, MAX_OUTPUT_KEPT));
   }
   if (state.undoing === row.seq) delete state.undoing;
 }

@@ -5,31 +5,30 @@ import {
   type EnvPart,
   type Gate,
   type LoopState,
-  type Position,
   type SagaRecord,
   type SagaState,
   type SagaStatus,
 } from '../plan';
+import { markedRows } from './cuts';
 import { rulesOf, summariseGate } from './gates';
-import { openLanes, unbegunRows } from './lanes';
+import { openLanes, seqAt, unbegunRows } from './lanes';
 import { isOwed } from './marks';
-import { byUndoOrder } from './recovery';
+import { MAX_REMAINING } from './pages';
 import { idAt, nodeAt, progressAt, rowAt, type Saga } from './saga';
 import { listOf, loopView } from './scope';
 import type { OpenGate } from './state';
+import { pauses } from './stop';
 import { stuckRows } from './undo';
 
-const MAX_REMAINING = 100;
-
 export function statusOf(saga: Saga): SagaStatus {
-  const { state, plan } = saga;
+  const { state } = saga;
   if (stuckRows(saga).length > 0) return 'COMPENSATION_FAILED';
   switch (state.phase) {
     case 'running':
     case 'rewinding':
       return state.gates.length > 0 ? 'AWAITING_HUMAN' : 'RUNNING';
     case 'stopping':
-      return plan.onFailure === 'pause' && !state.cancelled ? 'RUNNING' : 'COMPENSATING';
+      return pauses(saga) ? 'RUNNING' : 'COMPENSATING';
     case 'paused':
       return 'PAUSED';
     case 'undoing':
@@ -38,6 +37,10 @@ export function statusOf(saga: Saga): SagaStatus {
       if (!state.error) return 'COMPLETED';
       return state.compensated ? 'COMPENSATED' : 'FAILED';
   }
+}
+
+export function stuckOf(saga: Saga): SagaState['stuck'] {
+  return stuckRows(saga).map(({ row, cause }) => ({ row: idAt(saga, row), cause }));
 }
 
 function showEnv(env: Record<string, EnvPart[]>): Record<string, string> {
@@ -65,19 +68,14 @@ function showGate(saga: Saga, gate: OpenGate): Gate {
 }
 
 function remainingUndo(saga: Saga): Pick<SagaState, 'remaining_undo' | 'remaining_undo_count'> {
-  const { state } = saga;
-  const owed: Position[] = [];
-  if (state.error) {
-    state.nodes.forEach(({ marks }, node) =>
-      marks.forEach((lane, index) => {
-        for (let step = 0; step < lane.length; step++) if (isOwed(lane[step])) owed.push({ node, index, step });
-      }),
-    );
-  }
-  const all = [...state.doomed.toReversed().map((seq) => rowAt(saga, seq)), ...byUndoOrder(saga, owed)];
+  const { plan, state } = saga;
+  const marked = state.error ? [...markedRows(saga, plan.nodes.keys())] : [];
+  const owed = marked.filter(({ mark }) => isOwed(mark)).map((row) => ({ ...row, seq: seqAt(saga, row) }));
+  const doomed = [...state.doomed.map((seq) => rowAt(saga, seq)), ...state.pages.flatMap((page) => page.doomedRows)];
+  const first = [...owed, ...doomed].sort((a, b) => b.seq - a.seq).slice(0, MAX_REMAINING);
   return {
-    remaining_undo: all.slice(0, MAX_REMAINING).map((row) => idAt(saga, row)),
-    remaining_undo_count: all.length,
+    remaining_undo: first.map((row) => idAt(saga, row)),
+    remaining_undo_count: state.pages.reduce((sum, page) => sum + page.doomedCount, owed.length + state.doomed.length),
   };
 }
 
@@ -103,7 +101,7 @@ export function stateOf(saga: Saga): SagaState {
       return { ...loopView(saga, node), usage, decisions };
     }),
     usage: state.usage ?? null,
-    stuck: stuckRows(saga).map(({ row, cause }) => ({ row: idAt(saga, row), cause })),
+    stuck: stuckOf(saga),
     ...remainingUndo(saga),
     recoveries: state.recoveries,
     row_count: state.nextSeq,
