@@ -15,7 +15,7 @@ const LAYERS = {
   activities: ['execute', 'archive', 'plan'],
   'src/simulator': ['blueprint', 'engine', 'execute', 'plan'],
   'src/client': ['archive', 'plan'],
-  'src/worker': ['blueprint', 'activities', 'plan'],
+  'src/worker': ['blueprint', 'activities', 'archive', 'plan'],
   'src/web': ['client', 'worker', 'simulator', 'blueprint', 'plan'],
   'src/cli': ['web', 'client', 'worker', 'simulator', 'blueprint', 'plan'],
 };

@@ -119,6 +119,5 @@ export function recordOf(saga: Saga): Omit<SagaRecord, 'pages'> {
     outline: outlineOf(plan),
     input: state.input,
     rows: [...Object.values(state.rows), ...unbegun],
-    starts: eachLoop(saga, (node) => progressAt(saga, node).starts.slice(0, loopView(saga, node).iteration)),
   };
 }

@@ -9,3 +9,4 @@ export * from './script';
 export * from './signals';
 export * from './task';
 export * from './view';
+export * from './wire';

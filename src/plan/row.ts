@@ -1,6 +1,7 @@
 import type { Usage } from './agent';
 import type { SagaError } from './errors';
 import type { Json, JsonObject } from './json';
+import { LIMITS } from './limits';
 import type { EnvPart, StepKind } from './plan';
 import type { RenderedScript } from './script';
 import type { SignalName } from './signals';
@@ -72,6 +73,11 @@ export interface Position {
   /** The iteration, from 0. It is 0 outside a loop. */
   index: number;
   step: number;
+}
+
+/** One number for a node and an iteration, in file order. */
+export function placeOf({ node, index }: Pick<Position, 'node' | 'index'>): number {
+  return node * (LIMITS.iterations + 1) + index;
 }
 
 /** A row as a saga stores it. */

@@ -103,6 +103,14 @@ export interface SagaView extends SagaState {
 /** The ids of the chunks that hold one sealed value. */
 export type Seal = string[];
 
+/** Rows in the archive, with the ranges of their `seq` and of their `placeOf`. */
+export interface SealedPage {
+  id: number;
+  seqs: [first: number, last: number];
+  places: [first: number, last: number];
+  seal: Seal;
+}
+
 /** All that a client needs to show a saga. Sealed rows are read from the archive. */
 export interface SagaRecord {
   format: number;
@@ -110,9 +118,7 @@ export interface SagaRecord {
   outline: Outline;
   input: Json;
   rows: StoredRow[];
-  pages: { first: number; last: number; seal: Seal }[];
-  /** For each loop, the `forward_seq` at which each iteration was last minted. */
-  starts: Record<string, number[]>;
+  pages: SealedPage[];
 }
 
 /** What a saga keeps in its memo, so that lists need no query. */

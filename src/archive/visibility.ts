@@ -1,0 +1,30 @@
+import type { Client } from '@temporalio/client';
+import { SEARCH_ATTRIBUTES, WORKFLOWS } from '../plan';
+
+export const SAGAS = `WorkflowType = '${WORKFLOWS.saga}'`;
+export const OPEN_SAGAS = `${SAGAS} AND ExecutionStatus = 'Running'`;
+
+/** Text as a string literal of a list filter. */
+export function literal(text: string): string {
+  return `'${text.replaceAll(/['"\\]/g, '\\$&')}'`;
+}
+
+/** Asks by using them, since Temporal Cloud lets no worker list a namespace's attributes. */
+export function hasSearchAttributes(client: Client): Promise<boolean> {
+  const query = Object.values(SEARCH_ATTRIBUTES).map((name) => `${name} = 'probe'`);
+  return client.workflow.count(query.join(' AND ')).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** A poll lasts a minute, so a worker that has not begun one for longer is gone. */
+const POLL_SECONDS = 70;
+
+/** The identities of the workers that poll a task queue. */
+export async function livePollers(client: Client, name: string): Promise<string[]> {
+  const { namespace } = client.options;
+  const { pollers } = await client.workflowService.describeTaskQueue({ namespace, taskQueue: { name } });
+  const since = Date.now() / 1000 - POLL_SECONDS;
+  return pollers.flatMap(({ identity, lastAccessTime }) => (Number(lastAccessTime?.seconds) > since ? (identity ?? '') : []));
+}

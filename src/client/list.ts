@@ -1,0 +1,67 @@
+import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import { hasSearchAttributes, literal, OPEN_SAGAS, SAGAS } from '../archive';
+import { isClosed, SEARCH_ATTRIBUTES, type SagaMemo, type SagaStatus, type SagaSummary } from '../plan';
+
+export interface ListOptions {
+  status?: SagaStatus;
+  blueprint?: string;
+  limit?: number;
+}
+
+export interface SagaListing extends SagaSummary {
+  id: string;
+  started_at: string;
+  ended_at: string | null;
+}
+
+function listingOf({ workflowId: id, memo, status, startTime, closeTime }: WorkflowExecutionInfo): SagaListing {
+  const times = { started_at: startTime.toISOString(), ended_at: closeTime?.toISOString() ?? null };
+  const blank = { blueprint: '', status: 'RUNNING', code: null, gates: [], gate_count: 0 } satisfies SagaSummary;
+  const summary = (memo as SagaMemo | undefined)?.sagaloop ?? blank;
+  if (!closeTime || isClosed(summary.status)) return { id, ...summary, ...times };
+  const completed = status.name === 'COMPLETED';
+  const end = completed ? ({ status: 'COMPLETED', code: null } as const) : ({ status: 'FAILED', code: 'TERMINATED' } as const);
+  return { id, ...blank, blueprint: summary.blueprint, ...end, ...times };
+}
+
+/** Lists sagas from their memos, with no query to any of them. */
+export class Lister {
+  private searchable?: Promise<boolean>;
+
+  constructor(private readonly client: Client) {}
+
+  async *list({ status, blueprint, limit = Infinity }: ListOptions): AsyncGenerator<SagaListing> {
+    if (limit < 1) return;
+    // A saga that was resumed has several runs. The latest is listed first, and alone counts.
+    const seen = new Set<string>();
+    let count = 0;
+    const query = await this.queryFor({ status, blueprint });
+    for await (const run of this.client.workflow.list({ query, pageSize: Math.min(Math.max(2 * limit, 100), 1000) })) {
+      if (seen.has(run.workflowId)) continue;
+      seen.add(run.workflowId);
+      const listing = listingOf(run);
+      if ((status && listing.status !== status) || (blueprint && listing.blueprint !== blueprint)) continue;
+      yield listing;
+      if (++count >= limit) return;
+    }
+  }
+
+  private async queryFor({ status, blueprint }: ListOptions): Promise<string> {
+    // To ask for a closed status would also find the earlier runs of a saga that has since gone on.
+    const open = status && !isClosed(status) ? status : undefined;
+    const clauses = [open ? OPEN_SAGAS : `${SAGAS} AND ExecutionStatus != 'ContinuedAsNew'`];
+    const narrow = (name: string, value: string | undefined): void => {
+      // A saga that began before the attributes were registered has none.
+      if (value) clauses.push(`(${name} = ${literal(value)} OR ${name} IS NULL)`);
+    };
+    if ((open ?? blueprint) && (await (this.searchable ??= hasSearchAttributes(this.client)))) {
+      narrow(SEARCH_ATTRIBUTES.status, open);
+      narrow(SEARCH_ATTRIBUTES.blueprint, blueprint);
+    }
+    return clauses.join(' AND ');
+  }
+
+  async *open(): AsyncGenerator<SagaListing> {
+    for await (const run of this.client.workflow.list({ query: OPEN_SAGAS })) yield listingOf(run);
+  }
+}

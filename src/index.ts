@@ -1,0 +1,4 @@
+export { BlueprintError, formatProblems, loadBlueprint, parseBlueprint, type Problem } from './blueprint';
+export * from './client';
+export type { Plan } from './plan';
+export * from './worker';

@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client } from '@temporalio/client';
+import type { Logger, MetricMeter } from '@temporalio/common';
+import { literal, OPEN_SAGAS } from '../archive';
+import { messageOf, OPEN_STATUSES, type SagaMemo } from '../plan';
+
+const INTERVAL_MS = 30_000;
+
+/** No worker knows of all the sagas that wait, so these are counted from Temporal's list, until `signal` aborts. */
+export async function keepGauges(
+  client: Client,
+  taskQueue: string,
+  { meter, logger, signal }: { meter: MetricMeter; logger: Logger; signal: AbortSignal },
+): Promise<void> {
+  const gates = meter.createGauge('sagaloop_open_gates', 'int', undefined, 'Gates that wait for a person');
+  const sagas = meter.createGauge('sagaloop_open_sagas', 'int', undefined, 'Sagas that have not ended');
+  const query = `${OPEN_SAGAS} AND TaskQueue = ${literal(taskQueue)}`;
+  const count = async (): Promise<void> => {
+    const statuses = new Map<string, number>();
+    let waiting = 0;
+    for await (const { memo } of client.workflow.list({ query })) {
+      const { status = 'RUNNING', gate_count = 0 } = (memo as SagaMemo | undefined)?.sagaloop ?? {};
+      statuses.set(status, (statuses.get(status) ?? 0) + 1);
+      waiting += gate_count;
+    }
+    gates.set(waiting);
+    for (const status of OPEN_STATUSES) sagas.set(statuses.get(status) ?? 0, { status });
+  };
+  while (!signal.aborted) {
+    await client.withAbortSignal(signal, count).catch((thrown: unknown) => {
+      if (!signal.aborted) logger.warn('Open sagas could not be counted', { cause: messageOf(thrown) });
+    });
+    await sleep(INTERVAL_MS, undefined, { signal }).catch(() => undefined);
+  }
+}

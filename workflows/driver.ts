@@ -1,0 +1,187 @@
+import { condition, sleep, startChild, uuid4 } from '@temporalio/workflow';
+import { nextWake, refuse, schemaForEdit, transition, type Command, type Event, type Saga } from '../src/engine';
+import { byteSize, isObject, type Notice } from '../src/plan';
+import { local } from './activities';
+import type { Baggage } from './carry';
+import { Dispatcher, type Landing } from './dispatcher';
+import { EVENTS } from './history';
+import type { Letter } from './inbox';
+import { Listing, report } from './listing';
+import type { Run } from './run';
+import { sagaloopNotice } from './support';
+
+/** Feeds the engine what happens, and does what it commands. */
+export class Driver {
+  private readonly dispatcher: Dispatcher;
+  private readonly listing: Listing;
+  /** What has come of this run's own commands, in the order that it came. */
+  private readonly news: (() => void)[] = [];
+  /** Seals, reads and notices that are under way. */
+  private errands = 0;
+  private pageWanted?: number;
+  private alarm = Infinity;
+  private flushing = false;
+  /**
+   * The saga's clock. After a local activity it moves by the time that the activity reports, since on replay the SDK's
+   * clock may by then have moved further than it did at first.
+   */
+  private now: number;
+
+  constructor(
+    readonly saga: Saga,
+    readonly baggage: Baggage,
+    private readonly run: Run,
+  ) {
+    const { history, shelf, desk } = run;
+    const { settings, backlog } = baggage;
+    const land = (landing: Landing): void => void this.news.push(() => this.land(landing));
+    this.dispatcher = new Dispatcher(saga, settings, backlog, { history, shelf, land });
+    this.listing = new Listing(settings, history);
+    this.now = Math.max(saga.now, Date.now());
+    history.dueEvents = settings.continueAfterEvents;
+    history.allowForState();
+    shelf.pages = baggage.pages;
+    desk.saga = saga;
+  }
+
+  /** Goes on until the saga has ended, or this run's history is long enough and nothing is under way. */
+  async drive(): Promise<'ended' | 'due'> {
+    const { inbox, history } = this.run;
+    for (;;) {
+      const letter = inbox.letters.shift();
+      if (letter) await this.read(letter);
+      else this.news.shift()?.();
+      const calm = inbox.letters.length === 0 && this.news.length === 0;
+      if (calm && this.isIdle()) {
+        if (this.saga.state.phase === 'ended' && this.baggage.notices.length === 0) return 'ended';
+        if (history.isDue()) return 'due';
+      }
+      this.act();
+      if (inbox.letters.length === 0 && this.news.length === 0) {
+        await condition(() => inbox.letters.length > 0 || this.news.length > 0);
+      }
+    }
+  }
+
+  apply(event: Event): void {
+    for (const command of transition(this.saga, event, this.now)) this.obey(command);
+    this.listing.update(this.saga);
+  }
+
+  private isIdle(): boolean {
+    return this.errands === 0 && this.dispatcher.isIdle();
+  }
+
+  private syncClock(atLeast = 0): void {
+    this.now = Math.max(this.now, Date.now(), atLeast);
+  }
+
+  private async read(letter: Letter): Promise<void> {
+    const { saga } = this;
+    this.syncClock();
+    if (letter.type !== 'signal') return this.apply(letter);
+    if (saga.state.phase === 'ended') return refuse(saga, letter, 'the saga has ended');
+    const schema = letter.name === 'approve' ? schemaForEdit(saga, letter.payload) : undefined;
+    const edit = isObject(letter.payload) ? letter.payload.output : undefined;
+    const error = schema && edit !== undefined ? await local['sagaloop.check'](edit, schema) : null;
+    this.apply({ ...letter, outputProblem: error?.message });
+  }
+
+  private land(landing: Landing): void {
+    const { task, ticket } = landing.command;
+    if (landing.ms === undefined) this.syncClock();
+    else this.now = Math.max(this.now, (this.saga.state.efforts[task.seq]?.since ?? 0) + landing.ms);
+    const outcome = this.dispatcher.receive(landing);
+    if (outcome) this.apply({ type: 'outcome', seq: task.seq, ticket, outcome });
+  }
+
+  private obey(command: Command): void {
+    switch (command.type) {
+      case 'run':
+        return this.dispatcher.add(command);
+      case 'withdraw':
+        for (const { task, ticket } of this.dispatcher.withdraw(command.interrupt)) {
+          this.news.push(() => this.apply({ type: 'outcome', seq: task.seq, ticket, outcome: { kind: 'unstarted' } }));
+        }
+        return;
+      case 'abandon':
+        return this.dispatcher.abandon(command.ticket);
+      case 'seal':
+        return this.errand(this.run.shelf.put(command.page, command.rows));
+      case 'read':
+        this.pageWanted = command.page;
+        return;
+      case 'notify':
+        report(command.notice);
+        if (this.baggage.settings.notify) this.baggage.notices.push(command.notice);
+    }
+  }
+
+  /** Starts all that there is room for. */
+  private act(): void {
+    const { history, shelf } = this.run;
+    const { notices } = this.baggage;
+    this.setAlarm();
+    if (history.isFull()) return;
+    while (notices[0] && history.fitsTask(byteSize(notices[0])) && !history.isFull()) {
+      this.errand(this.notify(notices[0]));
+      notices.shift();
+    }
+    if (shelf.isBehind()) return;
+    if (this.pageWanted !== undefined) this.fetchPage(this.pageWanted);
+    if (this.dispatcher.dispatch() || notices.length > 0) this.flush();
+  }
+
+  private errand<T>(work: Promise<T>, then?: (result: T) => void): void {
+    this.errands += 1;
+    void work.then((result) =>
+      this.news.push(() => {
+        this.errands -= 1;
+        this.syncClock();
+        then?.(result);
+      }),
+    );
+  }
+
+  private fetchPage(page: number): void {
+    const { shelf } = this.run;
+    this.pageWanted = undefined;
+    this.errand(shelf.take(page), (rows) => {
+      this.errand(shelf.release(shelf.drop(page)));
+      this.apply({ type: 'page', rows });
+    });
+  }
+
+  private async notify(notice: Notice): Promise<void> {
+    const answered = this.run.history.send(EVENTS.child, byteSize(notice));
+    const workflowId = `sagaloop-notice-${uuid4()}`;
+    await startChild(sagaloopNotice, { workflowId, parentClosePolicy: 'ABANDON', args: [notice] }).then(answered, answered);
+  }
+
+  /** An alarm that is no longer needed is left to ring, which costs less than to cancel it. */
+  private setAlarm(): void {
+    const at = nextWake(this.saga) ?? Infinity;
+    if (at >= this.alarm) return;
+    this.alarm = at;
+    this.after(at - this.now, () => {
+      if (this.alarm === at) this.alarm = Infinity;
+      this.syncClock(at);
+      this.apply({ type: 'tick' });
+    });
+  }
+
+  /** Makes sure that another workflow task comes, however long the activities that are out may take. */
+  private flush(): void {
+    if (this.flushing) return;
+    this.flushing = true;
+    this.after(1, () => (this.flushing = false));
+  }
+
+  private after(ms: number, then: () => void): void {
+    const answered = this.run.history.send(EVENTS.timer);
+    void sleep(Math.max(1, Math.ceil(ms))).then(() => {
+      answered();
+      this.news.push(then);
+    });
+  }
+}

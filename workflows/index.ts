@@ -1,0 +1,2 @@
+export { saga } from './saga';
+export { sagaloopCatalog, sagaloopChunk, sagaloopNotice } from './support';

@@ -1,0 +1,80 @@
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { log, metricMeter, upsertMemo, upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
+import { statusOf, summariseGate, type Saga } from '../src/engine';
+import {
+  byteSize,
+  clip,
+  SEARCH_ATTRIBUTES,
+  type Notice,
+  type SagaMemo,
+  type SagaSummary,
+  type Settings,
+} from '../src/plan';
+import { EVENTS, type History } from './history';
+
+const MAX_GATES = 50;
+const MAX_MESSAGE = 500;
+
+function summaryOf(saga: Saga): SagaSummary {
+  const { gates, error } = saga.state;
+  return {
+    blueprint: saga.plan.name,
+    status: statusOf(saga),
+    code: error?.code ?? null,
+    gates: gates.slice(0, MAX_GATES).map((gate) => {
+      const summary = summariseGate(saga, gate);
+      return { ...summary, message: summary.message && clip(summary.message, MAX_MESSAGE) };
+    }),
+    gate_count: gates.length,
+  };
+}
+
+/** Keeps the memo, from which sagas are listed, true. Temporal bills each upsert, so there is none for a step. */
+export class Listing {
+  private shown = '';
+
+  constructor(
+    private readonly settings: Pick<Settings, 'searchAttributes'>,
+    private readonly history: History,
+  ) {}
+
+  update(saga: Saga): void {
+    const { gates, error } = saga.state;
+    const now = `${statusOf(saga)} ${error?.code ?? ''} ${gates.length} ${gates.at(-1)?.id ?? ''}`;
+    if (now === this.shown) return;
+    this.shown = now;
+    this.show(summaryOf(saga));
+  }
+
+  show(summary: SagaSummary): void {
+    const { memo, typedSearchAttributes } = workflowInfo();
+    const same = JSON.stringify((memo as SagaMemo | undefined)?.sagaloop) === JSON.stringify(summary);
+    // Temporal's own status says that a workflow has completed.
+    if (!same && (summary.status !== 'COMPLETED' || !memo?.sagaloop)) {
+      upsertMemo({ sagaloop: summary } satisfies SagaMemo);
+      this.history.send(EVENTS.upsert, byteSize(summary));
+    }
+    if (!this.settings.searchAttributes) return;
+    const changes = (['blueprint', 'status'] as const)
+      .map((field) => ({ key: defineSearchAttributeKey(SEARCH_ATTRIBUTES[field], 'KEYWORD'), value: summary[field] }))
+      .filter(({ key, value }) => typedSearchAttributes.get(key) !== value);
+    if (changes.length > 0) upsertSearchAttributes(changes);
+  }
+}
+
+/** The SDK drops logs and metrics while it replays. */
+export function report({ event, saga_id: sagaId, blueprint, status, error, gate, stuck }: Notice): void {
+  const fields = { sagaId, blueprint, status, code: error?.code, rowId: (gate ?? stuck)?.row };
+  switch (event) {
+    case 'gate_opened':
+      return log.info('Gate opened', fields);
+    case 'paused':
+      return log.warn('Saga paused', fields);
+    case 'undo_failed':
+      metricMeter.createCounter('sagaloop_failed_undos', undefined, 'Undos left to an operator').add(1, { blueprint });
+      return log.error('Undo failed', fields);
+    case 'ended':
+      metricMeter.createCounter('sagaloop_sagas', undefined, 'Sagas that have ended').add(1, { blueprint, status });
+      return log.info('Saga ended', fields);
+  }
+}
