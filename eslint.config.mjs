@@ -69,5 +69,10 @@ export default defineConfig(
       ],
     },
   },
-  { files: ['test/**'], languageOptions: { globals: globals.jest } },
+  {
+    files: ['test/**'],
+    languageOptions: { globals: globals.jest },
+    rules: { '@typescript-eslint/no-explicit-any': 'off' },
+  },
+  { files: ['**/*.cjs'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
 );

@@ -29,7 +29,8 @@ export class Reporter {
       this.tokens.add(outcome.usage.input_tokens, { step, direction: 'input' });
       this.tokens.add(outcome.usage.output_tokens, { step, direction: 'output' });
     }
-    if (outcome.kind === 'failed') log.warn('Row failed', { ms, code: outcome.error.code, cause: outcome.error.message });
+    if (outcome.kind === 'failed')
+      log.warn('Row failed', { ms, code: outcome.error.code, cause: outcome.error.message });
     else log.debug('Row ran', { ms, outcome: outcome.kind });
   }
 }

@@ -76,7 +76,9 @@ export class Runner {
     const stop = new Stop(request);
     const work = (): Promise<Outcome> => this.executor.execute(task, { signal: stop.signal, log, conversation });
     try {
-      const outcome = stop.judge(await (this.isReadOnly(task) ? untilStopped(work, stop) : this.alone(request, work, stop)));
+      const outcome = stop.judge(
+        await (this.isReadOnly(task) ? untilStopped(work, stop) : this.alone(request, work, stop)),
+      );
       this.threads.keep(request, conversation, outcome);
       this.reporter.report(task, outcome, Date.now() - start, log);
       return outcome;

@@ -1,4 +1,11 @@
-export { BlueprintError, formatProblems, loadBlueprint, parseBlueprint, type Problem } from './blueprint';
+export {
+  BlueprintError,
+  blueprintJsonSchema,
+  formatProblems,
+  loadBlueprint,
+  parseBlueprint,
+  type Problem,
+} from './blueprint';
 export * from './client';
 export type { Plan } from './plan';
 export * from './worker';

@@ -64,7 +64,7 @@ export async function carryOn({ saga, baggage }: Driver, { shelf, inbox, history
   const value: Cargo = { plan: saga.plan, state: saga.state, now: saga.now, baggage };
   const bytes = toBytes(value);
   const inline = bytes.length <= INLINE_BYTES && history.fitsTask(bytes.length);
-  const cargo = inline ? { value } : { seal: await shelf.seal(bytes) };
+  const cargo: Parcel<Cargo> = inline ? { value } : { seal: await shelf.seal(bytes) };
   if ('seal' in cargo && byteSize(inbox.letters) > LETTER_BYTES) return shelf.release(cargo.seal);
   // There is no await between here and the command, so no signal can slip in between.
   const standIn = inline ? undefined : fitState(stateOf(saga), LETTER_BYTES);

@@ -143,16 +143,22 @@ export class Dispatcher {
       const allowance = Math.floor(LOCAL_RESULT_BYTES / Math.min(this.width, MAX_PENDING_LOCAL));
       this.locals += 1;
       history.startLocal();
-      return this.fly(command, 0, async () => ({ command, ...(await runLocal({ task, ticket, allowance, repeatable })) }));
+      return this.fly(command, 0, async () => ({
+        command,
+        ...(await runLocal({ task, ticket, allowance, repeatable })),
+      }));
     }
     if (local && this.chainBreaker !== undefined) return 'next task';
 
-    const allowance = job.kind === 'activity' ? PAYLOAD_BYTES : Math.min(TASK_BYTES, Math.floor(OUTCOME_BYTES / this.width));
+    const allowance =
+      job.kind === 'activity' ? PAYLOAD_BYTES : Math.min(TASK_BYTES, Math.floor(OUTCOME_BYTES / this.width));
     const request: RunRequest = { task, ticket, allowance, repeatable, thread: this.threadOf(command) };
     const bytes = byteSize(request);
     if (bytes > TASK_BYTES) {
       const error = sagaError('PAYLOAD_TOO_LARGE', `its arguments, environment and schema are ${bytes} bytes together`);
-      return this.fly(command, 0, () => Promise.resolve({ command, outcome: { kind: 'failed', effect: 'none', error } }));
+      return this.fly(command, 0, () =>
+        Promise.resolve({ command, outcome: { kind: 'failed', effect: 'none', error } }),
+      );
     }
     if (!this.isIdle() && !history.fitsRun(bytes + allowance)) return 'later';
     if (!history.fitsTask(bytes)) return 'next task';

@@ -155,7 +155,10 @@ export class Driver {
   private async notify(notice: Notice): Promise<void> {
     const answered = this.run.history.send(EVENTS.child, byteSize(notice));
     const workflowId = `sagaloop-notice-${uuid4()}`;
-    await startChild(sagaloopNotice, { workflowId, parentClosePolicy: 'ABANDON', args: [notice] }).then(answered, answered);
+    await startChild(sagaloopNotice, { workflowId, parentClosePolicy: 'ABANDON', args: [notice] }).then(
+      answered,
+      answered,
+    );
   }
 
   /** An alarm that is no longer needed is left to ring, which costs less than to cancel it. */

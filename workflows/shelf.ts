@@ -36,7 +36,12 @@ export class Shelf {
   put(page: number, rows: StoredRow[]): Promise<void> {
     const sealed = this.latest.then(async () => {
       const seal = await this.seal(toBytes(rows));
-      this.pages[page] = { id: page, seqs: rangeOf(rows.map(({ seq }) => seq)), places: rangeOf(rows.map(placeOf)), seal };
+      this.pages[page] = {
+        id: page,
+        seqs: rangeOf(rows.map(({ seq }) => seq)),
+        places: rangeOf(rows.map(placeOf)),
+        seal,
+      };
       this.backlog.delete(page);
     });
     this.backlog.set(page, { rows, sealed });

@@ -34,7 +34,8 @@ function parseStart(given: unknown): StartRequest | string {
   for (const key of ['blueprint', 'version', 'started_by'] as const) {
     const value = given[key] ?? undefined;
     if (value === undefined) continue;
-    if (typeof value !== 'string' || value.length > MAX_NAME) return `${key} must be a string of at most ${MAX_NAME} characters`;
+    if (typeof value !== 'string' || value.length > MAX_NAME)
+      return `${key} must be a string of at most ${MAX_NAME} characters`;
     request[key] = value;
   }
   return request;

@@ -64,7 +64,11 @@ function isShutdown(cause: unknown): boolean {
 
 /** Runs a handler, script, MCP call or move of a conversation. */
 export async function runRecorded(command: RunCommand, request: RunRequest): Promise<Parcel<Outcome>> {
-  const options = { ...optionsOf(command), startToCloseTimeout: NO_DEADLINE, heartbeatTimeout: HEARTBEAT_TIMEOUT } as const;
+  const options = {
+    ...optionsOf(command),
+    startToCloseTimeout: NO_DEADLINE,
+    heartbeatTimeout: HEARTBEAT_TIMEOUT,
+  } as const;
   try {
     return await scheduleActivity('sagaloop.run', [request], options);
   } catch (thrown) {
@@ -104,8 +108,12 @@ export async function runForeign(command: RunCommand, job: ActivityJob, graceMs:
   const output = JSON.parse(JSON.stringify(returned ?? {})) as Json;
   const tooLarge = byteSize(output) > LIMITS.valueBytes;
   if (task.undo || !(task.outputSchema || tooLarge)) return { kind: 'completed', output };
-  const error = await CancellationScope.nonCancellable(() => local['sagaloop.check'](output, task.outputSchema ?? null));
-  return error ? { kind: 'failed', effect: 'refused', error, ...(!tooLarge && { output }) } : { kind: 'completed', output };
+  const error = await CancellationScope.nonCancellable(() =>
+    local['sagaloop.check'](output, task.outputSchema ?? null),
+  );
+  return error
+    ? { kind: 'failed', effect: 'refused', error, ...(!tooLarge && { output }) }
+    : { kind: 'completed', output };
 }
 
 function foreignFailure({ task, repeatable }: RunCommand, { name }: ActivityJob, cause: unknown): Outcome {

@@ -7,7 +7,7 @@ export async function pullParts(
   query: (request: PartRequest) => Promise<Uint8Array>,
 ): Promise<Uint8Array[] | null> {
   const parts: Uint8Array[] = [];
-  for (let version: number | undefined; ; ) {
+  for (let version: number | undefined; ;) {
     const part = unframePart(await query({ ...subject, part: parts.length, version }));
     if (part.count === 0) return null;
     if (parts.push(part.bytes) === part.count) return parts;

@@ -26,5 +26,7 @@ export async function livePollers(client: Client, name: string): Promise<string[
   const { namespace } = client.options;
   const { pollers } = await client.workflowService.describeTaskQueue({ namespace, taskQueue: { name } });
   const since = Date.now() / 1000 - POLL_SECONDS;
-  return pollers.flatMap(({ identity, lastAccessTime }) => (Number(lastAccessTime?.seconds) > since ? (identity ?? '') : []));
+  return pollers.flatMap(({ identity, lastAccessTime }) =>
+    Number(lastAccessTime?.seconds) > since ? (identity ?? '') : [],
+  );
 }

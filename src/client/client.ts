@@ -60,7 +60,9 @@ export class SagaClient {
     }
     const workflowId = id ?? `${blueprint}-${randomUUID().replaceAll('-', '').slice(-12)}`;
     const request: StartRequest = { blueprint, version, input, started_by: startedBy };
-    const memo = { sagaloop: { blueprint, status: 'RUNNING', code: null, gates: [], gate_count: 0 } } satisfies SagaMemo;
+    const memo = {
+      sagaloop: { blueprint, status: 'RUNNING', code: null, gates: [], gate_count: 0 },
+    } satisfies SagaMemo;
     try {
       await this.client.workflow.start(WORKFLOWS.saga, {
         workflowId,
@@ -108,7 +110,11 @@ export class SagaClient {
       const state = await remote.query<SagaState>(undefined, QUERIES.state);
       return state.revision > 0 || state.error ? state : null;
     };
-    const state = await remote.ask(at, live, async (closed) => (await this.reader.readClosed(remote, at, closed)).state);
+    const state = await remote.ask(
+      at,
+      live,
+      async (closed) => (await this.reader.readClosed(remote, at, closed)).state,
+    );
     return state.gates.some(({ truncated }) => truncated) ? (await this.open(id)).state : state;
   }
 

@@ -20,7 +20,9 @@ function listingOf({ workflowId: id, memo, status, startTime, closeTime }: Workf
   const summary = (memo as SagaMemo | undefined)?.sagaloop ?? blank;
   if (!closeTime || isClosed(summary.status)) return { id, ...summary, ...times };
   const completed = status.name === 'COMPLETED';
-  const end = completed ? ({ status: 'COMPLETED', code: null } as const) : ({ status: 'FAILED', code: 'TERMINATED' } as const);
+  const end = completed
+    ? ({ status: 'COMPLETED', code: null } as const)
+    : ({ status: 'FAILED', code: 'TERMINATED' } as const);
   return { id, ...blank, blueprint: summary.blueprint, ...end, ...times };
 }
 

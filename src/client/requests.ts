@@ -27,7 +27,10 @@ export interface By {
 
 type Payload = SignalPayload & { request_id: string };
 
-export function payloadOf(row: string | undefined, { gateId, requestId, ...rest }: By & Partial<SignalPayload>): Payload {
+export function payloadOf(
+  row: string | undefined,
+  { gateId, requestId, ...rest }: By & Partial<SignalPayload>,
+): Payload {
   const { actor, roles, reason, text, guidance, output } = rest;
   return { row, actor, roles, reason, text, guidance, output, gate_id: gateId, request_id: requestId || randomUUID() };
 }
@@ -51,7 +54,10 @@ async function confirm(remote: Remote, at: Location, requestId: string): Promise
     accept(await remote.ask(at, () => remote.query<Receipt | null>(undefined, QUERIES.receipt, requestId), ended));
   } catch (thrown) {
     if (!(thrown instanceof SagaClientError && thrown.code === 'NO_WORKER')) throw thrown;
-    throw new SagaClientError('NO_WORKER', `${thrown.message} The request was sent, and the next worker will take it up.`);
+    throw new SagaClientError(
+      'NO_WORKER',
+      `${thrown.message} The request was sent, and the next worker will take it up.`,
+    );
   }
 }
 
@@ -83,7 +89,13 @@ export async function decide(remote: Remote, name: SignalName, payload: Payload)
   await send(remote, at, name, { ...payload, gate_id });
 }
 
-function previewClosed(remote: Remote, at: Location, closed: Closed, op: RecoveryOp, row?: string): Promise<RecoveryPreview> {
+function previewClosed(
+  remote: Remote,
+  at: Location,
+  closed: Closed,
+  op: RecoveryOp,
+  row?: string,
+): Promise<RecoveryPreview> {
   if (closed.ending?.resumable) {
     return remote.askWorker(at.taskQueue, () => remote.query(closed.run, QUERIES.preview, op, row ?? null));
   }

@@ -91,6 +91,9 @@ export class Snapshot {
       if (count === 0 || !first || !last) return [];
       return [...new Set([rowId(node, 0, first), rowId(node, count - 1, last)])].join(' to ');
     });
-    return new SagaClientError('UNKNOWN_ROW', `The saga has no row "${id}". Its steps are: ${clip(choices.join(', '), 1000)}`);
+    return new SagaClientError(
+      'UNKNOWN_ROW',
+      `The saga has no row "${id}". Its steps are: ${clip(choices.join(', '), 1000)}`,
+    );
   }
 }

@@ -10,7 +10,12 @@ const WAIT_MS = { least: 100, most: 1000 };
 const REST = 4;
 
 /** A description costs no worker and no billed action, so the saga is queried only when that has changed. */
-export async function* watch(client: Client, remote: Remote, reader: Reader, signal?: AbortSignal): AsyncGenerator<Snapshot> {
+export async function* watch(
+  client: Client,
+  remote: Remote,
+  reader: Reader,
+  signal?: AbortSignal,
+): AsyncGenerator<Snapshot> {
   const left = new AbortController();
   const stop = signal ? AbortSignal.any([left.signal, signal]) : left.signal;
   let wake = new AbortController();

@@ -24,7 +24,9 @@ export class Catalog {
   private readonly versions = new Map<string, Plan[]>();
 
   private constructor(plans: Plan[]) {
-    const sorted = plans.toSorted((a, b) => a.name.localeCompare(b.name, 'en') || compareVersions(b.version, a.version));
+    const sorted = plans.toSorted(
+      (a, b) => a.name.localeCompare(b.name, 'en') || compareVersions(b.version, a.version),
+    );
     for (const plan of sorted) this.versions.set(plan.name, [...(this.versions.get(plan.name) ?? []), plan]);
     const accepted = JSON.stringify(sorted.map(({ name, version, inputSchema }) => [name, version, inputSchema]));
     this.fingerprint = createHash('sha256').update(accepted).digest('hex').slice(0, 12);

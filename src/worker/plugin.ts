@@ -134,7 +134,8 @@ export class SagaPlugin implements WorkerPlugin, BundlerPlugin {
     };
     const admit = async (request: StartRequest): Promise<Admission> => {
       const admitted = catalog().admit(request);
-      if ('error' in admitted) return { ...admitted, discreet, catalog: first.fingerprint, catalogs: await catalogsInUse() };
+      if ('error' in admitted)
+        return { ...admitted, discreet, catalog: first.fingerprint, catalogs: await catalogsInUse() };
       const changed = JSON.stringify(admitted.input) !== JSON.stringify(request.input);
       return { plan: admitted.plan, settings: await settings(), ...(changed && { input: admitted.input }) };
     };

@@ -1,0 +1,87 @@
+// Builds dist/. With --quick, it leaves out the type declarations.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { relative, resolve } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { build } from 'esbuild';
+
+process.chdir(resolve(import.meta.dirname, '..'));
+const require = createRequire(import.meta.url);
+const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+
+/** These are published only as ES modules, which a user's jest cannot load. */
+const INLINED = ['@marcbachmann/cel-js', 'unbash'];
+
+const forNode = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  outdir: 'dist',
+  external: ['sagaloop', ...Object.keys(dependencies).filter((name) => !INLINED.includes(name))],
+  supported: { 'dynamic-import': false },
+  logLevel: 'warning',
+};
+
+/** There must be one SagaClientError, whichever entry it is imported from. */
+const sharedClient = {
+  name: 'shared-client',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\/client$/ }, ({ importer }) =>
+      importer === resolve('src/index.ts') ? { path: './client.js', external: true } : undefined,
+    ),
+};
+
+async function buildEntries() {
+  const entryPoints = {
+    index: 'src/index.ts',
+    client: 'src/client/index.ts',
+    ...(existsSync('src/testing.ts') && { testing: 'src/testing.ts' }),
+  };
+  await Promise.all([
+    build({ ...forNode, entryPoints, plugins: [sharedClient] }),
+    build({ ...forNode, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }),
+    build({
+      ...forNode,
+      entryPoints: { workflows: 'workflows/index.ts' },
+      external: ['@temporalio/*'],
+      mainFields: ['module', 'main'],
+    }),
+  ]);
+  chmodSync('dist/cli.js', 0o755);
+  copyFileSync('workflows/beside.cjs', 'dist/workflows-beside.js');
+}
+
+async function buildWorkflowBundle() {
+  const { SagaPlugin } = require('sagaloop');
+  const { code } = await bundleWorkflowCode({
+    workflowsPath: require.resolve('sagaloop/workflows'),
+    plugins: [new SagaPlugin({ blueprints: [] })],
+    logger: new DefaultLogger('WARN'),
+    // Every worker parses the source map as it starts, and it must not name the folder that it was built in.
+    webpackConfigHook: (config) => ({
+      ...config,
+      devtool: 'inline-nosources-cheap-source-map',
+      output: { ...config.output, devtoolModuleFilenameTemplate: (file) => relative('.', file.absoluteResourcePath) },
+    }),
+  });
+  writeFileSync(`dist/workflow-bundle-${require('@temporalio/worker/package.json').version}.js`, code);
+}
+
+function buildSchema() {
+  writeFileSync(
+    'dist/blueprint.schema.json',
+    `${JSON.stringify(require('sagaloop').blueprintJsonSchema(), null, 2)}\n`,
+  );
+}
+
+function buildTypes() {
+  const flags = ['--noEmit', 'false', '--noCheck', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'];
+  execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...flags], { stdio: 'inherit' });
+}
+
+rmSync('dist', { recursive: true, force: true });
+await buildEntries();
+await buildWorkflowBundle();
+buildSchema();
+if (!process.argv.includes('--quick')) buildTypes();
