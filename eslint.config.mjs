@@ -13,7 +13,7 @@ const LAYERS = {
   'src/archive': ['plan'],
   workflows: ['engine', 'archive', 'plan'],
   activities: ['execute', 'archive', 'plan'],
-  'src/simulator': ['blueprint', 'engine', 'execute', 'plan'],
+  'src/simulator': ['blueprint', 'engine', 'execute', 'expr', 'plan'],
   'src/client': ['archive', 'plan'],
   'src/worker': ['blueprint', 'activities', 'archive', 'plan'],
   'src/web': ['client', 'worker', 'simulator', 'blueprint', 'plan'],
