@@ -7,6 +7,13 @@ const DIRECTIVE = /%([-+0 #]*)([1-9]\d*)?(?:\.(\d*))?([^]?)/g;
 const RADIX: Record<string, number> = { d: 10, b: 2, o: 8, x: 16, X: 16 };
 const PREFIX: Record<string, string> = { b: '0b', o: '0', x: '0x', X: '0X' };
 
+interface Directive {
+  flags: string;
+  width: number;
+  precision: number | undefined;
+  verb: string;
+}
+
 /** Where Go would print a complaint such as `%!d(string=a)` into the text, this throws. */
 export function printf(format: string, args: Datum[], meter: Meter): string {
   let used = 0;
@@ -22,11 +29,7 @@ export function printf(format: string, args: Datum[], meter: Meter): string {
       if (size > MAX_WIDTH) throw new Error(`a printf width may be at most ${MAX_WIDTH}`);
       const value = args[used++];
       const precision = digits === undefined ? undefined : Number(digits);
-      const [lead, body] =
-        typeof value === 'number' && !'sqt'.includes(verb)
-          ? formatNumber(value, verb, flags, precision, meter)
-          : ['', formatText(value, verb, precision, meter)];
-      const piece = pad(lead, meter.scan(body), size, flags);
+      const piece = meter.scan(formatValue(value, { flags, width: size, precision, verb }, meter));
       meter.allowText((total += piece.length));
       return piece;
     });
@@ -34,10 +37,21 @@ export function printf(format: string, args: Datum[], meter: Meter): string {
   return meter.scan(text);
 }
 
-function pad(lead: string, body: string, width: number, flags: string): string {
-  const missing = Math.max(0, width - lead.length - characters(body, width).length);
-  if (flags.includes('-')) return lead + body + ' '.repeat(missing);
-  return flags.includes('0') ? lead + '0'.repeat(missing) + body : ' '.repeat(missing) + lead + body;
+function formatValue(value: Datum, directive: Directive, meter: Meter): string {
+  const { flags, precision = 0, verb } = directive;
+  if (typeof value !== 'number' || 'sqt'.includes(verb)) return pad('', formatText(value, directive, meter), directive);
+  if (precision > MAX_DECIMALS) throw new Error(`printf prints at most ${MAX_DECIMALS} decimals`);
+  const sign = value < 0 ? '-' : (['+', ' '].find((flag) => verb !== 'v' && flags.includes(flag)) ?? '');
+  const size = Math.abs(value);
+  if (verb in RADIX) return formatInteger(sign, size, directive);
+  return pad(sign, verb === 'v' ? textOf(size, meter) : formatFloat(size, directive), directive);
+}
+
+/** Zeros go between the sign and the rest. */
+function pad(sign: string, body: string, { flags, width }: Pick<Directive, 'flags' | 'width'>): string {
+  const missing = Math.max(0, width - sign.length - characters(body, width).length);
+  if (flags.includes('-')) return sign + body + ' '.repeat(missing);
+  return flags.includes('0') ? sign + '0'.repeat(missing) + body : ' '.repeat(missing) + sign + body;
 }
 
 /** The first code points of a text. */
@@ -45,7 +59,7 @@ function characters(text: string, count: number): string[] {
   return Array.from(text.slice(0, 2 * count)).slice(0, count);
 }
 
-function formatText(value: Datum, verb: string, precision: number | undefined, meter: Meter): string {
+function formatText(value: Datum, { precision, verb }: Directive, meter: Meter): string {
   if (!isAbsent(value) && !'vsq'.includes(verb) && !(verb === 't' && typeof value === 'boolean')) {
     throw new Error(`printf cannot print ${kindOf(value)} with "%${verb}"`);
   }
@@ -55,31 +69,20 @@ function formatText(value: Datum, verb: string, precision: number | undefined, m
   return verb === 'q' ? JSON.stringify(text) : text;
 }
 
-/** Gives the sign and prefix apart from the digits, since zeros pad between them. */
-function formatNumber(
-  value: number,
-  verb: string,
-  flags: string,
-  precision: number | undefined,
-  meter: Meter,
-): [string, string] {
-  if ((precision ?? 0) > MAX_DECIMALS) throw new Error(`printf prints at most ${MAX_DECIMALS} decimals`);
-  const sign = value < 0 ? '-' : (['+', ' '].find((flag) => verb !== 'v' && flags.includes(flag)) ?? '');
-  const size = Math.abs(value);
-  const radix = RADIX[verb];
-  let digits: string;
-  if (radix) {
-    if (!Number.isInteger(size)) throw new Error(`printf cannot print a fraction with "%${verb}"`);
-    digits = BigInt(size)
-      .toString(radix)
-      .padStart(precision ?? 0, '0');
-  } else if (verb === 'v') digits = textOf(size, meter);
-  else if ('fF'.includes(verb)) digits = fixed(size, precision ?? 6);
-  else digits = size.toExponential(precision ?? 6).replace(/(?<=e[+-])\d$/, '0$&');
-  return [
-    sign + (flags.includes('#') ? (PREFIX[verb] ?? '') : ''),
-    'XE'.includes(verb) ? digits.toUpperCase() : digits,
-  ];
+function formatInteger(sign: string, size: number, { flags, width, precision, verb }: Directive): string {
+  if (!Number.isInteger(size)) throw new Error(`printf cannot print a fraction with "%${verb}"`);
+  const least = precision ?? (flags.includes('0') && !flags.includes('-') ? width - sign.length : 1);
+  const digits = (size === 0 && precision === 0 ? '' : BigInt(size).toString(RADIX[verb])).padStart(least, '0');
+  const prefixed = flags.includes('#') && !(verb === 'o' && digits.startsWith('0'));
+  const body = (prefixed ? (PREFIX[verb] ?? '') : '') + (verb === 'X' ? digits.toUpperCase() : digits);
+  return pad(sign, body, { flags: flags.replaceAll('0', ''), width });
+}
+
+function formatFloat(size: number, { precision = 6, verb }: Directive): string {
+  if ('fF'.includes(verb)) return fixed(size, precision);
+  return size
+    .toExponential(precision)
+    .replace(/e([+-])(\d+)$/, (_, sign: string, power: string) => verb + sign + power.padStart(2, '0'));
 }
 
 function fixed(size: number, decimals: number): string {
