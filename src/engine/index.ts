@@ -5,4 +5,4 @@ export { EVALUATOR, openSaga, type Command, type Evaluator, type Event, type Run
 export { receiptOf, refuse } from './signals';
 export { createState, startProblem, type Identity, type State } from './state';
 export { nextWake, transition } from './transition';
-export { recordOf, stateOf, statusOf } from './view';
+export { recordOf, showEnv, stateOf, statusOf } from './view';

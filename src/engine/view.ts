@@ -43,7 +43,7 @@ export function stuckOf(saga: Saga): SagaState['stuck'] {
   return stuckRows(saga).map(({ row, cause }) => ({ row: idAt(saga, row), cause }));
 }
 
-function showEnv(env: Record<string, EnvPart[]>): Record<string, string> {
+export function showEnv(env: Record<string, EnvPart[]>): Record<string, string> {
   const show = (part: EnvPart): string => (typeof part === 'string' ? part : `\${${part.env}}`);
   return Object.fromEntries(Object.entries(env).map(([name, parts]) => [name, parts.map(show).join('')]));
 }
