@@ -15,7 +15,9 @@ export interface Named {
 /** Every name that a step goes by, with no iteration in it: `charge`, `check`, `repair.check`, and the loop `repair`. */
 export function namesOf(plan: Plan): Map<string, Named[]> {
   const names = new Map<string, Named[]>();
-  const add = (name: string, named: Named): void => void (names.get(name)?.push(named) ?? names.set(name, [named]));
+  const add = (name: string, named: Named): void => {
+    if (!names.get(name)?.push(named)) names.set(name, [named]);
+  };
   for (const node of plan.nodes) {
     const hasBody = node.loop && node.loop.ids !== 'self';
     if (hasBody) add(node.id, { node });

@@ -73,7 +73,10 @@ export function applyDecision(
   gate: Gate,
   driver: Driver,
 ): string | undefined {
-  if (decision === 'cancel') return void driver.send({ type: 'cancel' });
+  if (decision === 'cancel') {
+    driver.send({ type: 'cancel' });
+    return undefined;
+  }
   const { kind, ...fields } = typeof decision === 'string' ? { kind: decision } : decision;
   const given = fields as Partial<SignalPayload> & { output?: Json };
   const { saga } = driver;

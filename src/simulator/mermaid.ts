@@ -63,11 +63,12 @@ function drawNode(chart: Chart, plan: Plan, { id, loop, body }: PlanNode, name: 
   if (!loop) return drawBody();
 
   const approval = chart.gate(name, 'approval', loop.approval);
-  chart.line(`subgraph ${name} [${label(id)}]`);
+  // The arrow that comes in would cross a title.
+  chart.line(`subgraph ${name} [${label()}]`);
   chart.depth += 1;
   const when = loop.when && `when ${describeCondition(loop.when)}`;
   const head = `${name}_loop`;
-  const parts = chart.add(head, `[/${label(describeLoop(loop), when, ...gateLines(plan, loop.gates))}/]`);
+  const parts = chart.add(head, `[/${label(id, loop.name, when, describeLoop(loop), ...gateLines(plan, loop.gates))}/]`);
   const inner = chart.chain([...parts, drawBody()]);
   chart.line(`${inner.exit} -->|${label(loop.mode === 'foreach' ? 'next item' : 'again')}| ${head}`);
   chart.depth -= 1;
@@ -110,7 +111,8 @@ function label(...lines: (string | undefined)[]): string {
 
 /**
  * Even in quotes, Mermaid reads HTML, Markdown, `$$` maths, `fa:` icons, `%%` directives and "direction LR".
- * So all but plain words is written as its entity codes.
+ * So all but plain words is written as its entity codes. Maths is found after those are decoded, so
+ * a space of no width parts the dollars.
  */
 const SPECIAL =
   /[^\p{L}\p{N}\p{M} ,=()'/?._-]|(?<![\p{L}\p{N}])[_-]|_(?![\p{L}\p{N}])|(?<=^\d+)[.)]|(?<=www)\.|(?<=direction) /giu;
@@ -119,5 +121,6 @@ function escape(text: string): string {
   return text
     .replace(/\s+/g, ' ')
     .replace(/[\p{Cc}\p{Cs}\p{Bidi_Control}]/gu, '\ufffd')
+    .replace(/\$(?=\$)/g, '$&\u200b')
     .replace(SPECIAL, (character) => `#${character.codePointAt(0) ?? 0};`);
 }

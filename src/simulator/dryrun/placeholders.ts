@@ -75,7 +75,7 @@ export class Placeholders {
         if (id === undefined) return this.loops.size > 0;
         return view !== 'max_iterations' && id !== scope.loop?.id && this.loops.has(String(id));
       default:
-        return this.at(scope[root] as Json | undefined, keys);
+        return this.at(scope[root], keys);
     }
   }
 
