@@ -61,7 +61,7 @@ export async function runHandler(
   job: HandlerJob,
   context: HandlerContext,
   mask: Mask,
-): Promise<Outcome> {
+): Promise<Outcome & { kind: 'completed' | 'failed' }> {
   let returned: unknown;
   try {
     returned = await run(job.arguments, context);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bank, isRunning, newExecutor, quiet, scratch, setEnv, stdioSource, taskOf, until } from './support';
+import { bank, failed, isRunning, newExecutor, quiet, scratch, setEnv, stdioSource, taskOf, until } from './support';
 
 function caller(...sources) {
   const executor = newExecutor();
@@ -8,12 +8,6 @@ function caller(...sources) {
     executor.execute(taskOf({ kind: 'mcp', tool, sources, arguments: args }, task), { signal, log: quiet });
   return Object.assign(call, { executor });
 }
-
-const failed = (effect, message) => ({
-  kind: 'failed',
-  effect,
-  error: { code: 'STEP_FAILED', message: expect.stringMatching(message) },
-});
 
 describe.each(['stdio', 'streamable_http', 'sse'])('over %s', (transport) => {
   test('commits share one session, and each is one call with its key', async () => {

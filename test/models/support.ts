@@ -51,6 +51,10 @@ export function newExecutor(options = {}) {
   return executor;
 }
 
+export function failed(effect, message, code = 'STEP_FAILED') {
+  return { kind: 'failed', effect, error: { code, message: expect.stringMatching(message) } };
+}
+
 export const quiet = { debug() {}, info() {}, warn() {}, error() {} };
 
 export function taskOf(job, more = {}) {

@@ -1,7 +1,7 @@
 import { messageOf, type McpJob, type Outcome } from '../../plan';
 import { failure } from '../failure';
 import type { Mask } from '../mask';
-import type { McpPool } from './pool';
+import { noSuchTool, type McpPool } from './pool';
 
 /** Makes exactly one call, with no model. */
 export async function runMcp(
@@ -28,8 +28,4 @@ export async function runMcp(
     case 'unknown':
       return failure(mask.text(result.text), 'unknown');
   }
-}
-
-export function noSuchTool(name: string, offered: string[]): string {
-  return `no MCP server of the worker has the tool "${name}". They have: ${offered.join(', ') || 'none'}`;
 }

@@ -1,13 +1,20 @@
 import type { Tool } from '@modelcontextprotocol/client';
 import type { JsonObject, ToolSource } from '../../plan';
 import { unlessAborted } from '../abort';
+import type { ToolResult } from '../tools/tool';
 import type { Connection } from './connection';
-import { readReply, type McpResult } from './result';
+import { readReply } from './result';
 import { resolveServer, type Server } from './server';
 
 export interface McpTool {
   definition: Tool;
-  call(args: JsonObject, key: string, signal: AbortSignal): Promise<McpResult>;
+  call: (args: JsonObject, key: string, signal: AbortSignal) => Promise<ToolResult>;
+}
+
+export interface Search {
+  found: Map<string, McpTool>;
+  /** The name of every tool that was seen on the way. */
+  offered: string[];
 }
 
 /** The MCP connections of a worker: one for each server, opened when it is first needed and again when it drops. */
@@ -19,15 +26,8 @@ export class McpPool {
 
   constructor(private readonly cwd: string) {}
 
-  /**
-   * Finds each tool in the first source that has it. `offered` is all that was seen on the way.
-   * Throws if a source that might have one cannot be asked.
-   */
-  async find(
-    sources: ToolSource[],
-    names: string[],
-    signal: AbortSignal,
-  ): Promise<{ found: Map<string, McpTool>; offered: string[] }> {
+  /** Finds each tool in the first source that has it. Throws if a source that might have one cannot be asked. */
+  async find(sources: ToolSource[], names: string[], signal: AbortSignal): Promise<Search> {
     const found = new Map<string, McpTool>();
     const offered: string[] = [];
     for (const source of sources) {
@@ -78,4 +78,8 @@ export class McpPool {
     void connection.closed.then(() => this.open.delete(connection));
     return connection;
   }
+}
+
+export function noSuchTool(name: string, offered: string[]): string {
+  return `no MCP server of the worker has the tool "${name}". They have: ${offered.join(', ') || 'none'}`;
 }

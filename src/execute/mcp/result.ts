@@ -1,19 +1,12 @@
 import type { CallToolResult } from '@modelcontextprotocol/client';
-import { parseJson } from '../json';
 import type { Json } from '../../plan';
+import { parseJson } from '../json';
 import { Mask } from '../mask';
+import type { ToolResult } from '../tools/tool';
 import type { Reply } from './connection';
 import type { Server } from './server';
 
-export type McpResult =
-  /** `text` is for a model, and `data` for a blueprint. */
-  | { kind: 'returned'; text: string; data: Json }
-  /** The server said that the call failed. */
-  | { kind: 'failed'; text: string }
-  /** It may or may not have taken effect. */
-  | { kind: 'unknown'; text: string };
-
-export function readReply(reply: Reply, tool: string, server: Server): McpResult {
+export function readReply(reply: Reply, tool: string, server: Server): ToolResult {
   if ('problem' in reply) {
     const call = `"${tool}" on the MCP server "${server.name}"`;
     return reply.effect === 'none'
