@@ -105,7 +105,7 @@ export function readOutcome(value: unknown, where: string): ScriptedOutcome {
 }
 
 export function timedOut({ timeoutMs }: Task): Outcome & { kind: 'failed' } {
-  const error = sagaError('STEP_TIMED_OUT', `it did not finish in ${timeoutMs / 1000} seconds`);
+  const error = sagaError('STEP_TIMED_OUT', `it ran out of time after ${timeoutMs / 1000} s`);
   return { kind: 'failed', effect: 'unknown', error };
 }
 

@@ -1,17 +1,19 @@
 import { resolve } from 'node:path';
 import { Executor, type ExecutorOptions, type Log } from '../execute';
 import { showScript } from '../expr';
-import type { Entry, Job, Outcome, Task } from '../plan';
+import type { Entry, Job, Task } from '../plan';
 import { ANY, asJson, UNDO } from './cues';
 import type { Attempt } from './driver';
 import { SimulationError } from './error';
 import { attemptOf, readOutcome, timedOut, type OutcomeCues, type OutcomeFunction } from './outcomes';
+import { Running } from './running';
 
 /** What may really run. Anything else needs an outcome. */
-export interface RealWork extends Omit<ExecutorOptions, 'workdir'> {
+export interface RealWork extends Omit<ExecutorOptions, 'workdir' | 'models'> {
+  /** Calls these models and no other; or with `true`, whichever a step names, with the keys in the environment. */
+  models?: ExecutorOptions['models'] | boolean;
   /** Starts and calls the MCP servers that steps name. */
   mcp?: boolean;
-  models?: object;
   /** The default is the current directory. */
   workdir?: string;
 }
@@ -24,20 +26,18 @@ export interface LogLine {
   fields?: Record<string, unknown>;
 }
 
-/** Longer than a script takes to be killed. */
-const GRACE_MS = 4000;
-
 /** Ends each task as its script says, or else by running it, if that is allowed. */
 export class Performer {
   private readonly executor: Executor;
-  private readonly running = new Map<AbortController, Promise<unknown>>();
+  private readonly running = new Set<Running>();
 
   constructor(
     private readonly outcomes: OutcomeCues,
     private readonly real: RealWork,
     private readonly logs: LogLine[],
   ) {
-    this.executor = new Executor({ ...real, workdir: resolve(real.workdir ?? '.') });
+    const { handlers, shell, models, workdir = '.' } = real;
+    this.executor = new Executor({ handlers, shell, models: typeof models === 'object' ? models : {}, workdir: resolve(workdir) });
   }
 
   readOnly(): string[] {
@@ -58,8 +58,8 @@ export class Performer {
 
   /** Leaves nothing running behind a simulation that has thrown. */
   async close(): Promise<void> {
-    for (const controller of this.running.keys()) controller.abort();
-    await Promise.allSettled(this.running.values());
+    for (const work of this.running) work.stop();
+    await Promise.allSettled([...this.running].map(({ outcome }) => outcome));
     await this.executor.close();
   }
 
@@ -75,31 +75,28 @@ export class Performer {
         return shell ? undefined : ['runs a script', 'shell: true'];
       case 'mcp':
         return mcp ? undefined : [`calls the MCP tool "${job.tool}"`, 'mcp: true'];
-      case 'reason':
-        if (!models) return ['asks a model', 'models: {}'];
+      case 'reason': {
+        const name = job.agent.model ?? process.env.SAGALOOP_MODEL ?? '';
+        if (models !== true && !Object.hasOwn(models || {}, name)) return ['asks a model', 'models: true'];
         return mcp || job.sources.length === 0 ? undefined : ['gives a model MCP tools', 'mcp: true'];
+      }
     }
   }
 
+  /** Real work takes real time, so its time-out runs on the real clock. */
   private async run(task: Task, conversation?: Entry[]): Promise<Attempt> {
-    const controller = new AbortController();
-    const { signal } = controller;
-    const log = this.logOf(task.row);
+    const { job, row, timeoutMs } = task;
     // Temporal would hand over a copy, so a handler that changes its arguments must not change the saga's.
-    const work = this.executor.execute({ ...task, job: asJson(task.job) }, { signal, log, conversation });
-    const bounded = withDeadline(task, work, controller);
-    this.running.set(controller, bounded);
+    const copy = job.kind === 'handler' ? { ...task, job: { ...job, arguments: asJson(job.arguments) } } : task;
+    const work = new Running(row, timeoutMs, (signal) => this.executor.execute(copy, { signal, log: this.logOf(row), conversation }));
+    this.running.add(work);
     try {
-      const outcome = await bounded;
-      if (outcome.kind === 'unstarted')
-        throw new SimulationError(`${task.row} needs ${outcome.lacking ?? 'a worker'}.`);
-      if (!signal.aborted) return { outcome };
-      return {
-        outcome: { ...timedOut(task), output: 'output' in outcome ? outcome.output : undefined },
-        ms: task.timeoutMs,
-      };
+      const outcome = await work.outcome;
+      if (outcome.kind === 'unstarted') throw new SimulationError(`${row} needs ${outcome.lacking ?? 'a worker'}.`);
+      return work.stopped ? { outcome: { ...outcome, ...timedOut(task) }, ms: timeoutMs } : { outcome };
     } finally {
-      this.running.delete(controller);
+      work.dispose();
+      this.running.delete(work);
     }
   }
 
@@ -133,15 +130,3 @@ async function call(cue: OutcomeFunction, task: Task, conversation: Entry[] = []
   return attemptOf(task, readOutcome(scripted, `The outcome function of ${row}`));
 }
 
-/** Real work takes real time, so its time-out runs on the real clock. */
-function withDeadline(task: Task, work: Promise<Outcome>, controller: AbortController): Promise<Outcome> {
-  return new Promise((resolve, reject) => {
-    let timer = setTimeout(() => controller.abort(), Math.min(task.timeoutMs, 2 ** 31 - 1));
-    controller.signal.addEventListener('abort', () => {
-      clearTimeout(timer);
-      const message = `${task.row} was told to stop, and is still running. Have it watch ctx.signal, or script it with { timeout: true }.`;
-      timer = setTimeout(() => reject(new SimulationError(message)), GRACE_MS);
-    });
-    void work.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
-}

@@ -66,7 +66,7 @@ const OPTIONS: Record<keyof SimulateOptions, string> = {
   decisions: 'object',
   handlers: 'object',
   shell: 'boolean',
-  models: 'object',
+  models: 'any',
   mcp: 'boolean',
   workdir: 'string',
   id: 'string',

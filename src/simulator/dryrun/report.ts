@@ -1,3 +1,4 @@
+import { showEnv } from '../../engine';
 import {
   itemAt,
   type Approval,
@@ -159,15 +160,6 @@ function loopsOf({ plan, unknown }: Walk, view: SagaView): DryLoop[] {
     const rows = iterations > 0 ? (byLoop.get(id) ?? []).map((row) => row.id) : [];
     return [{ id, mode: loop.mode, status, max_iterations, iterations, supposed: unknown.loops.has(id), rows }];
   });
-}
-
-function showEnv(env: NonNullable<Call['env']>): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(env).map(([name, parts]) => [
-      name,
-      parts.map((part) => (typeof part === 'string' ? part : `\${${part.env}}`)).join(''),
-    ]),
-  );
 }
 
 function settingOf(call: Pick<Call, 'env' | 'workdir'> | undefined): Setting {
