@@ -21,10 +21,10 @@ const reservationsOf = (books, order) => Object.values(books.reservations).filte
 const reservedFor = (books, order) => reservationsOf(books, order).reduce((sum, { units }) => sum + units, 0);
 
 export default {
-  charge: ({ customer, cents }, { idempotencyKey }) =>
+  charge: ({ payment, customer, cents }) =>
     update(({ payments }) => {
-      payments[idempotencyKey] = { customer, cents };
-      return { cents, payment: idempotencyKey };
+      payments[payment] = { customer, cents };
+      return { cents };
     }),
 
   refund: ({ payment }) =>
@@ -34,16 +34,16 @@ export default {
       return { refunded };
     }),
 
-  reserve: ({ order, quantity }, { idempotencyKey }) =>
+  reserve: ({ reservation, order, quantity }) =>
     update((books) => {
-      if (!books.reservations[idempotencyKey]) {
+      if (!books.reservations[reservation]) {
         const [[warehouse, available]] = Object.entries(books.stock).sort(([, a], [, b]) => b - a);
         const units = Math.min(available, quantity - reservedFor(books, order));
         books.stock[warehouse] -= units;
-        books.reservations[idempotencyKey] = { order, warehouse, units };
+        books.reservations[reservation] = { order, warehouse, units };
       }
-      const { warehouse, units } = books.reservations[idempotencyKey];
-      return { warehouse, units, reservation: idempotencyKey };
+      const { warehouse, units } = books.reservations[reservation];
+      return { warehouse, units };
     }),
 
   release: ({ reservation }) =>

@@ -14,10 +14,12 @@ steps:
     with:
       customer: { from: $.input.customer }
       cents: { cel: input.quantity * 1250 }
+      # The payment is named before it is made, so it can be refunded even if the charge times out with no answer.
+      payment: { from: $.step.idempotency_key }
     compensation:
       call: refund
       with:
-        payment: { from: $.steps.charge.output.data.payment }
+        payment: { from: $.arguments.payment }
 
   - id: gather
     kind: loop
@@ -30,11 +32,12 @@ steps:
         with:
           order: { from: $.saga.id }
           quantity: { from: $.input.quantity }
-        # Each pass is undone with the reservation that it made.
+          reservation: { from: $.step.idempotency_key }
+        # Each iteration is undone with the reservation that it made.
         compensation:
           call: release
           with:
-            reservation: { from: $.steps.reserve.output.data.reservation }
+            reservation: { from: $.arguments.reservation }
       - id: tally
         call: tally
         with:

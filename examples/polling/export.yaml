@@ -4,12 +4,15 @@ description: Start a slow job, poll until it is done, and cancel it if it never 
 steps:
   - id: submit
     call: submitExport
+    with:
+      # Named before it is submitted, the job can be cancelled even if the answer is lost.
+      job: { from: $.step.idempotency_key }
     compensation:
       call: cancelExport
       with:
-        job: { from: $.steps.submit.output.data.job }
+        job: { from: $.arguments.job }
 
-  # The wait between passes is a Temporal timer: it holds no worker, and survives a restart.
+  # The wait between iterations is a Temporal timer: it holds no worker, and survives a restart.
   - id: poll
     call: exportStatus
     with:

@@ -6,23 +6,24 @@ interface JobArguments {
   job: string;
 }
 
+const fileOf = (job: string): string => `jobs/${encodeURIComponent(job)}`;
+
 export default {
-  async submitExport(_args, { idempotencyKey }) {
-    const job = encodeURIComponent(idempotencyKey);
+  async submitExport({ job }: JobArguments) {
     await mkdir('jobs', { recursive: true });
-    await writeFile(`jobs/${job}`, String(Date.now() + 1500));
+    await writeFile(fileOf(job), String(Date.now() + 1500));
     return { job };
   },
 
   exportStatus: {
     readOnly: true,
     async run({ job }: JobArguments) {
-      const doneAt = Number(await readFile(`jobs/${job}`, 'utf8'));
+      const doneAt = Number(await readFile(fileOf(job), 'utf8'));
       return { state: Date.now() < doneAt ? 'running' : 'done' };
     },
   },
 
   async cancelExport({ job }: JobArguments) {
-    await rm(`jobs/${job}`, { force: true });
+    await rm(fileOf(job), { force: true });
   },
 } satisfies Handlers;

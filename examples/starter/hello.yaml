@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=./.sagaloop.schema.json
+# yaml-language-server: $schema=../../dist/blueprint.schema.json
 name: hello
 description: Write a card for each guest, and take them all back if anything goes wrong.
 

@@ -7,14 +7,15 @@ import { note } from './output';
 export async function loadPlan(file: string): Promise<Plan> {
   const { plan, problems } = await loadBlueprint(file);
   if (!plan) throw invalid(problems);
-  report(problems);
+  if (problems.length > 0) note(formatProblems(problems));
   return plan;
 }
 
-export async function loadPlans(paths: string[]): Promise<Plan[]> {
+export async function loadPlans(paths: string[], warn: (problem: Problem) => void): Promise<Plan[]> {
   const { plans, problems } = await loadBlueprints(paths);
-  report(problems);
+  if (problems.some(({ severity }) => severity === 'error')) throw invalid(problems);
   if (plans.length === 0) throw badUsage(`There is no blueprint in ${paths.join(', ')}.`);
+  for (const problem of problems) warn(problem);
   return plans;
 }
 
@@ -23,11 +24,6 @@ export function checkedInput(plan: Plan, given: Json): Json {
   const checked = checkInput(plan, given);
   if ('problem' in checked) throw badUsage(`${plan.name} cannot start: ${checked.problem}.`, 'INVALID_INPUT');
   return checked.input;
-}
-
-function report(problems: Problem[]): void {
-  if (problems.some(({ severity }) => severity === 'error')) throw invalid(problems);
-  if (problems.length > 0) note(formatProblems(problems));
 }
 
 function invalid(problems: Problem[]): CliError {

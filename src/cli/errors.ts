@@ -15,3 +15,7 @@ export class CliError extends Error {
 export function badUsage(message: string, code = 'BAD_USAGE'): CliError {
   return new CliError(code, message, 2);
 }
+
+export function declined(): CliError {
+  return new CliError('DECLINED', 'Not confirmed, so nothing has changed.', 1);
+}

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { join, resolve } from 'node:path';
 import { isObject, messageOf } from '../plan';
+import { cacheFolder } from '../worker/embedded';
 import { badUsage } from './errors';
 
 /** The default export of a user's module, which must be an object. `holds` describes it for an error. */
@@ -21,7 +21,7 @@ export async function loadDefaultExport(flag: string, file: string, holds: strin
 }
 
 async function importModule(path: string): Promise<{ default?: unknown }> {
-  if (!/\.[cm]?tsx?$/.test(path)) return import(pathToFileURL(path).href) as Promise<{ default?: unknown }>;
   const { createJiti } = await import('jiti');
-  return createJiti(path, { interopDefault: false }).import(path);
+  // Its own cache may be in the shared temporary folder, where another user could plant code.
+  return createJiti(path, { interopDefault: false, fsCache: join(cacheFolder(), 'jiti') }).import(path);
 }

@@ -22,7 +22,7 @@ export async function findTemporal(onInstall?: () => void): Promise<string> {
     if (!isProgram(named)) throw new Error(`SAGALOOP_TEMPORAL_BIN is "${named}", which is not a program.`);
     return resolve(named);
   }
-  const cached = join(cacheFolder(), 'sagaloop', 'temporal');
+  const cached = join(cacheFolder(), 'temporal');
   const found = onPath('temporal') ?? [cached].find(isProgram);
   if (found) return found;
   onInstall?.();
@@ -80,8 +80,9 @@ async function download(folder: string): Promise<string> {
   return program;
 }
 
-function cacheFolder(): string {
-  return process.env.XDG_CACHE_HOME || join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+export function cacheFolder(): string {
+  const usual = join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+  return join(process.env.XDG_CACHE_HOME || usual, 'sagaloop');
 }
 
 function onPath(name: string): string | undefined {

@@ -1,2 +1,8 @@
-export { findTemporal } from './binary';
-export { SERVER_TUNING, startEmbeddedServer, type EmbeddedServer, type EmbeddedServerOptions } from './server';
+export { cacheFolder, findTemporal } from './binary';
+export {
+  hasEmbeddedServer,
+  SERVER_TUNING,
+  startEmbeddedServer,
+  type EmbeddedServer,
+  type EmbeddedServerOptions,
+} from './server';

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { connect, createServer, type AddressInfo } from 'node:net';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -13,11 +13,12 @@ export const SERVER_TUNING: readonly string[] = [
   'history.transferProcessorMaxPollRPS=2000',
 ];
 
+const FOLDER = 'temporal';
 const HOST = '127.0.0.1';
 const RETENTION_SECONDS = 30 * 24 * 60 * 60;
 const START_TIMEOUT_MS = 60_000;
 
-/** All but `dataDir` apply only if this call is the one that starts the server. */
+/** All but `dataDir` and `onLaunch` apply only if this call is the one that starts the server. */
 export interface EmbeddedServerOptions {
   dataDir: string;
   /** Also serves Temporal's own web UI. */
@@ -28,6 +29,8 @@ export interface EmbeddedServerOptions {
   settings?: readonly string[];
   /** Called if Temporal's CLI must be installed first. */
   onInstall?: () => void;
+  /** Called once the server's process is there, for work that need not wait until it answers. */
+  onLaunch?: () => unknown;
 }
 
 export interface EmbeddedServer {
@@ -43,6 +46,7 @@ export async function startEmbeddedServer(options: EmbeddedServerOptions): Promi
   const lease = await Lease.take(home, () => describeLaunch(home, options));
   try {
     const endpoints = lease.endpoints();
+    await options.onLaunch?.();
     await untilReady(lease, endpoints.address);
     return { ...endpoints, stop: () => lease.release() };
   } catch (thrown) {
@@ -51,9 +55,14 @@ export async function startEmbeddedServer(options: EmbeddedServerOptions): Promi
   }
 }
 
+/** Whether a server has ever kept its state in `dataDir`. */
+export function hasEmbeddedServer(dataDir: string): boolean {
+  return existsSync(join(dataDir, FOLDER));
+}
+
 /** The server gets a folder of its own, since `dataDir` may be one that also holds the user's files. */
 function prepareFolder(dataDir: string): string {
-  const home = join(dataDir, 'temporal');
+  const home = join(dataDir, FOLDER);
   mkdirSync(home, { recursive: true, mode: 0o700 });
   writeFileSync(join(home, '.gitignore'), '*\n');
   return home;

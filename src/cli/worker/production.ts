@@ -1,0 +1,81 @@
+import type { Logger, LogLevel } from '@temporalio/worker';
+import { isIPv6 } from 'node:net';
+import { messageOf, worksOf, type Plan } from '../../plan';
+import { SagaPlugin, type SagaPluginOptions } from '../../worker';
+import { loadPlans } from '../blueprints';
+import type { WorkerOptions } from '../commands/worker';
+import { badUsage } from '../errors';
+import { interruption } from '../interrupt';
+import { findServer } from '../temporal/server';
+import { serveHealth } from './health';
+import { logJson, logText } from './log';
+import { createWorker, installRuntime, type Serving } from './serve';
+import { pluginOptions } from './setup';
+
+const PROBE_MS = 2000;
+
+export async function runWorker(options: WorkerOptions): Promise<void> {
+  // A parent that listens for "ready", as `dev` does, takes the worker with it.
+  process.on('disconnect', () => process.exit(1));
+  const log = observe(options);
+  const plans = await loadPlans(options.blueprints, ({ file, line, code, message }) =>
+    log.warn(`${file}:${line}: ${message}`, { code }),
+  );
+  const plugin = await pluginOptions(plans, options);
+  let serving: Serving | undefined;
+  if (options.health) await serveHealth(options.health, () => isReady(serving));
+
+  const server = await findServer(options, { create: true });
+  try {
+    const shell = options.shell ?? (await needsShell(plans, plugin));
+    serving = await createWorker(server, { ...plugin, shell }, options);
+    const { exitCode: stopRequested } = interruption();
+    const { address } = server.connection;
+    const blueprints = plans.map(({ name, version }) => (version === null ? name : `${name} ${version}`));
+    await serving.worker.runUntil(async () => {
+      log.info(`Serving ${blueprints.join(', ')}`, {
+        address,
+        namespace: server.namespace,
+        taskQueue: options.taskQueue,
+        shell,
+      });
+      process.send?.('ready');
+      await stopRequested;
+      log.info(`Stopping. Running steps have ${options.grace} s to finish`);
+    });
+    log.info('Stopped');
+  } finally {
+    await server.release();
+  }
+}
+
+/** Sets up the log and the metrics. */
+function observe({ logLevel, logFormat, metrics }: WorkerOptions): Logger {
+  const level = logLevel.toUpperCase() as LogLevel;
+  const write = (logFormat ?? (process.stderr.isTTY ? 'text' : 'json')) === 'json' ? logJson : logText;
+  if (!metrics) return installRuntime(level, write);
+  const bindAddress = `${isIPv6(metrics.host) ? `[${metrics.host}]` : metrics.host}:${metrics.port}`;
+  try {
+    return installRuntime(level, write, { prometheus: { bindAddress } });
+  } catch (thrown) {
+    throw badUsage(`--metrics cannot listen on ${bindAddress}: ${messageOf(thrown)}`);
+  }
+}
+
+/** The plugin knows which of a model's tools need the shell, and refuses the blueprints without it. */
+async function needsShell(plans: Plan[], plugin: SagaPluginOptions): Promise<boolean> {
+  if (plans.flatMap(worksOf).some(({ work }) => work.action.kind === 'shell')) return true;
+  try {
+    await new SagaPlugin(plugin).reload();
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+async function isReady(serving: Serving | undefined): Promise<boolean> {
+  if (serving?.worker.getState() !== 'RUNNING') return false;
+  const { connection } = serving;
+  await connection.withDeadline(Date.now() + PROBE_MS, () => connection.workflowService.getSystemInfo({}));
+  return true;
+}

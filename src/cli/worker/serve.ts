@@ -1,0 +1,59 @@
+import {
+  DefaultLogger,
+  NativeConnection,
+  Runtime,
+  Worker,
+  type LogEntry,
+  type Logger,
+  type LogLevel,
+  type TelemetryOptions,
+} from '@temporalio/worker';
+import { DEFAULTS } from '../../plan';
+import { SagaPlugin, SetupError, type SagaPluginOptions } from '../../worker';
+import { badUsage } from '../errors';
+import { loadDataConverter } from '../temporal/converter';
+import type { ServerOptions } from '../temporal/options';
+import type { Server } from '../temporal/server';
+import { reach, sessionOver, type Session } from '../temporal/session';
+
+export interface Serving {
+  worker: Worker;
+  connection: NativeConnection;
+  /** Shares the worker's connection, which lets Temporal hand a new saga straight to this worker. */
+  session: Session;
+}
+
+/** Signals are left to the command, which knows what a stop means. */
+export function installRuntime(
+  level: LogLevel,
+  write: (entry: LogEntry) => void,
+  metrics?: TelemetryOptions['metrics'],
+): Logger {
+  const logger = new DefaultLogger(level, write);
+  const logging = { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } as const;
+  Runtime.install({ logger, shutdownSignals: [], telemetryOptions: { logging, metrics } });
+  return logger;
+}
+
+/** A worker that is ready to run. */
+export async function createWorker(
+  server: Server,
+  plugin: SagaPluginOptions,
+  options: ServerOptions & { grace?: number },
+): Promise<Serving> {
+  const dataConverter = await loadDataConverter(options.dataConverter);
+  const connection = await reach(server, () => NativeConnection.connect(server.connection));
+  try {
+    const worker = await Worker.create({
+      connection,
+      namespace: server.namespace,
+      taskQueue: options.taskQueue ?? DEFAULTS.taskQueue,
+      dataConverter,
+      shutdownGraceTime: options.grace === undefined ? undefined : options.grace * 1000,
+      plugins: [new SagaPlugin(plugin)],
+    });
+    return { worker, connection, session: sessionOver(connection, server, dataConverter, options) };
+  } catch (thrown) {
+    throw thrown instanceof SetupError ? badUsage(thrown.message) : thrown;
+  }
+}

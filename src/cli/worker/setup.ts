@@ -1,0 +1,22 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Plan } from '../../plan';
+import type { SagaPluginOptions } from '../../worker';
+import { badUsage } from '../errors';
+import { loadDefaultExport } from '../modules';
+import type { WorkOptions } from './options';
+import { webhook } from './webhook';
+
+/** Checks all that can be checked before a server is touched. */
+export async function pluginOptions(plans: Plan[], options: WorkOptions): Promise<SagaPluginOptions> {
+  const workdir = resolve(options.workdir ?? '.');
+  if (!statSync(workdir, { throwIfNoEntry: false })?.isDirectory()) {
+    throw badUsage(`--workdir ${workdir}: there is no such folder.`);
+  }
+  const notify = options.notifyUrl === undefined ? undefined : webhook(options.notifyUrl);
+  const handlers =
+    options.handlers === undefined
+      ? {}
+      : await loadDefaultExport('--handlers', options.handlers, 'an object that maps names to handlers');
+  return { blueprints: plans, handlers: handlers as SagaPluginOptions['handlers'], workdir, notify };
+}
