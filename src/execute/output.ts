@@ -2,7 +2,10 @@ import { schemaProblem } from '../expr/schema';
 import { byteSize, isObject, LIMITS, sagaError, type Outcome, type Task } from '../plan';
 
 /** Refuses a result that is too large, or that breaks the step's schema. */
-export function checkOutput({ job, outputSchema, undo }: Pick<Task, 'job' | 'outputSchema' | 'undo'>, outcome: Outcome): Outcome {
+export function checkOutput(
+  { job, outputSchema, undo }: Pick<Task, 'job' | 'outputSchema' | 'undo'>,
+  outcome: Outcome,
+): Outcome {
   if (outcome.kind !== 'completed') return outcome;
   const { output, ...rest } = outcome;
   const bytes = byteSize(output);

@@ -1,12 +1,15 @@
 // An MCP server on the official SDK, with tools that misbehave on request. It appends what it is asked to the file $JOURNAL.
-// Usage: node bank-server.cjs [stdio | PORT]. On a port it serves /mcp and /sse, and prints the port.
-const { appendFileSync } = require('node:fs');
-const { createServer } = require('node:http');
-const { spawn } = require('node:child_process');
-const { randomUUID } = require('node:crypto');
-const { setTimeout: sleep } = require('node:timers/promises');
-const { Server } = require('@modelcontextprotocol/sdk/server/index.js');
-const { CallToolRequestSchema, ListToolsRequestSchema, McpError } = require('@modelcontextprotocol/sdk/types.js');
+// Usage: node bank-server.mjs [stdio | PORT]. On a port it serves /mcp and /sse, and prints the port.
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { CallToolRequestSchema, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
 
 const note = (event) => appendFileSync(process.env.JOURNAL, `${JSON.stringify({ pid: process.pid, ...event })}\n`);
 const say = (text) => ({ content: [{ type: 'text', text }] });
@@ -68,11 +71,8 @@ function session() {
 }
 
 if (process.argv[2] === 'stdio') {
-  const { StdioServerTransport } = require('@modelcontextprotocol/sdk/server/stdio.js');
   session().connect(new StdioServerTransport());
 } else {
-  const { SSEServerTransport } = require('@modelcontextprotocol/sdk/server/sse.js');
-  const { StreamableHTTPServerTransport } = require('@modelcontextprotocol/sdk/server/streamableHttp.js');
   const sessions = new Map();
   const http = createServer(async (request, response) => {
     const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
