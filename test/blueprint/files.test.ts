@@ -38,6 +38,7 @@ describe('a file as people save it loads as the clean one does', () => {
     ['a last ---', `${CLEAN}---\n# nothing more\n`],
     ['an unquoted version', CLEAN.replace('"1.10"', '1.10')],
     ['a list that is not indented', CLEAN.replace(/^ {2}/gm, '')],
+    ['keys left empty', `description:\nenv:\n${CLEAN}    with:\n      # a: 1\n`],
     ['a tab after a colon', CLEAN.replace('name: ', 'name:\t')],
     ['an anchor', CLEAN.replace('retry: {', 'retry: &r {').replace('retry: {max_attempts: 3}', 'retry: *r')],
     [
@@ -136,6 +137,9 @@ describe('a bad file', () => {
     ['an unquoted "*"', steps('id: a, call: x, with: {glob: *.ts }'), 'BAD_ALIAS *.ts', 'quote it'],
     ['an alias inside its anchor', `template: &a [*a]\n${ONE_STEP}`, 'BAD_ALIAS *a', 'never end'],
     ['a number that would change', steps('id: a, call: x, with: {zip: 01234}'), 'BAD_VALUE 01234', 'Quote it'],
+    ['a no-break space after a key', `name:\u00a0a\n${ONE_STEP}`, 'BAD_YAML', 'no-break space'],
+    ['a no-break space in an indent', `env:\n  \u00a0A: 1\n${ONE_STEP}`, 'BAD_YAML', 'no-break space'],
+    ['a Markdown fence', `\`\`\`yaml\n${ONE_STEP}`, 'BAD_YAML ```', 'Markdown'],
     ['two documents', `${ONE_STEP}---\n${ONE_STEP}`, 'BAD_YAML ---', 'one document'],
     ['nothing', '# to do\n', 'NO_BLUEPRINT', 'empty'],
     ['an alias bomb', `template:\n  - &a0 x\n${bomb}${ONE_STEP}`, 'LIMIT_EXCEEDED *a5', 'Aliases expand'],

@@ -193,7 +193,7 @@ test('`hitl` is an approval on a commit and a review on a reason step, and appro
     steps(
       'id: commit, call: f, hitl: true',
       `id: reason, prompt: p, hitl: true, requires_approval: true, hitl_max_retries: 0, min_approvals: 3, ${people}`,
-      `id: asks, prompt: p, ask_human: true, ${people}`,
+      `id: asks, prompt: p, ask_human: true, min_approvals: 2, ${people}`,
       'id: anyone, prompt: "{{ .Answer }}", gates: [{field: ok, equals: false, action: needs_input}]',
     ),
   );
@@ -201,7 +201,7 @@ test('`hitl` is an approval on a commit and a review on a reason step, and appro
   expect([commit.approval, commit.review]).toEqual([{ minApprovals: 1 }, undefined]);
   expect(reason.approval).toEqual({ ...rules, minApprovals: 3 });
   expect(reason.review).toEqual({ ...rules, minApprovals: 3, revisions: 0 });
-  expect([asks.approval, asks.answerers]).toEqual([undefined, { ...rules, minApprovals: 1 }]);
+  expect([asks.approval, asks.answerers]).toEqual([undefined, { ...rules, minApprovals: 2 }]);
   expect(asks.action.agent.tools).toEqual(['ask_human']);
   expect([anyone.answerers, anyone.action.prompt.readsAnswer]).toEqual([undefined, true]);
 });

@@ -236,3 +236,10 @@ describe('a field outside a known shape', () => {
     expect(await load(text)).toMatchObject({ plan: { name: 'blueprint' }, problems: [{ severity: 'warning' }] });
   });
 });
+
+test('a foreach needs its list declared wherever a schema speaks for it, and nowhere else', async () => {
+  const over = (keys) => marksOf(steps(`id: list, call: f${keys}`, 'id: each, foreach: list.items, call: f'));
+  expect(await over(', output_schema: {type: object}')).toEqual(['BAD_FOREACH list.items']);
+  expect(await over(', output_schema: {properties: {items: {type: array}}}')).toEqual([]);
+  expect(await over('')).toEqual([]);
+});

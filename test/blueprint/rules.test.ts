@@ -246,12 +246,6 @@ describe('people', () => {
       'names only 1',
     ],
     [
-      'several approvals of an answer',
-      steps('id: a, prompt: p, ask_human: true, min_approvals: 2'),
-      'MISPLACED_KEY min_approvals',
-      'answer',
-    ],
-    [
       'revisions with no review',
       steps('id: a, prompt: p, hitl_max_retries: 2'),
       'MISPLACED_KEY hitl_max_retries',

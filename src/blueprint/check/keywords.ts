@@ -1,21 +1,24 @@
-import type { Json } from '../../plan';
+import { isObject, type Json } from '../../plan';
 
 export const TYPES = ['string', 'number', 'integer', 'boolean', 'array', 'object', 'null'];
 
-export const SCALAR_KINDS = {
+const isNames = (value: Json): boolean => Array.isArray(value) && value.every((name) => typeof name === 'string');
+
+export const PLAIN_KINDS = {
   number: { words: 'a number', fits: (value: Json) => typeof value === 'number' },
   positive: { words: 'a number above 0', fits: (value: Json) => typeof value === 'number' && value > 0 },
   count: { words: 'a whole number from 0', fits: (value: Json) => Number.isInteger(value) && Number(value) >= 0 },
   flag: { words: 'true or false', fits: (value: Json) => typeof value === 'boolean' },
   text: { words: 'text', fits: (value: Json) => typeof value === 'string' },
   choices: { words: 'a list of values', fits: (value: Json) => Array.isArray(value) && value.length > 0 },
-  names: {
-    words: 'a list of names, beside "properties"',
-    fits: (value: Json) => Array.isArray(value) && value.every((name) => typeof name === 'string'),
+  names: { words: 'a list of names, beside "properties"', fits: isNames },
+  namesByName: {
+    words: 'a map of names to lists of names',
+    fits: (value: Json) => isObject(value) && Object.values(value).every(isNames),
   },
 };
 
-type Kind = keyof typeof SCALAR_KINDS | 'any' | 'refused' | 'schema' | 'schemas' | 'named' | 'type' | 'pattern';
+type Kind = keyof typeof PLAIN_KINDS | 'any' | 'refused' | 'schema' | 'schemas' | 'named' | 'type' | 'pattern';
 
 const BY_KIND: Record<Kind, string> = {
   type: 'type',
@@ -31,7 +34,8 @@ const BY_KIND: Record<Kind, string> = {
   text: '$ref $id $anchor format',
   choices: 'enum',
   names: 'required',
-  any: 'const default title description examples example deprecated readOnly writeOnly dependentRequired $comment',
+  namesByName: 'dependentRequired',
+  any: 'const default title description examples example deprecated readOnly writeOnly $comment',
   // With `$async` the validator returns a promise, which would pass every value.
   refused: '$async $dynamicRef $recursiveRef',
 };
@@ -42,4 +46,4 @@ export const KEYWORDS = new Map(
 );
 
 /** Keywords whose faults only the validator finds in full. */
-export const INTRICATE = ['$ref', '$id', '$anchor', 'nullable', 'dependencies', 'dependentRequired'];
+export const INTRICATE = ['$ref', '$id', '$anchor', 'nullable', 'dependencies'];

@@ -4,7 +4,7 @@ import { isObject, messageOf, type Json, type JsonObject } from '../../plan';
 import { sentenceOf } from '../problem';
 import type { Field } from '../source/field';
 import { nearest, quote, suggest } from '../wording';
-import { INTRICATE, KEYWORDS, SCALAR_KINDS, TYPES } from './keywords';
+import { INTRICATE, KEYWORDS, PLAIN_KINDS, TYPES } from './keywords';
 
 /**
  * Gives a JSON Schema in the 2020-12 spelling, or undefined if it has faults. They are found here, and not by the
@@ -121,7 +121,7 @@ class SchemaReader {
       case 'pattern':
         return typeof value === 'string' ? this.pattern(value, field) : this.refuse(field, '"pattern" must be text.');
       default: {
-        const { fits, words } = SCALAR_KINDS[kind];
+        const { fits, words } = PLAIN_KINDS[kind];
         return fits(value) ? value : this.refuse(field, `${field.label} must be ${words}.`);
       }
     }

@@ -15,10 +15,9 @@ export function compilePeople(written: Written): Pick<Step, 'approval' | 'review
   const approverKeys = Object.keys(APPROVER_KEYS);
 
   const unread = GATE_KEYS.some((key) => keys[key] === undefined && !field.lacks(key));
-  if (!approves && !reviews && !unread) {
+  if (!approves && !reviews && !asks && !unread) {
     const advice = 'Add "requires_approval: true", or remove it.';
-    if (!asks) field.refuse(approverKeys, `has no gate to apply to, so nobody would be asked. ${advice}`);
-    else if (keys.min_approvals !== 1) field.refuse(['min_approvals'], `does not apply to an answer. ${advice}`);
+    field.refuse(approverKeys, `has no gate to apply to, so nobody would be asked. ${advice}`);
   }
   if (reason && !reviews && !unread) field.refuse(['hitl_max_retries'], 'goes only with "hitl: true". Add that.');
 
@@ -26,7 +25,7 @@ export function compilePeople(written: Written): Pick<Step, 'approval' | 'review
   return {
     approval: approves ? approval : undefined,
     review: reviews ? { ...approval, revisions: keys.hitl_max_retries ?? DEFAULTS.revisions } : undefined,
-    answerers: asks && field.among(approverKeys).length > 0 ? { ...approval, minApprovals: 1 } : undefined,
+    answerers: asks && field.among(approverKeys).length > 0 ? approval : undefined,
   };
 }
 

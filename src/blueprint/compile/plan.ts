@@ -49,7 +49,7 @@ export async function compilePlan(root: Field, context: Context): Promise<Plan |
     name: keys.name ?? parse(root.source.file).name,
     version: keys.version ?? null,
     namespace: keys.namespace ?? 'default',
-    description: keys.description,
+    description: keys.description ?? undefined,
     inputSchema,
     maxParallel: order.needs && (keys.max_parallel ?? DEFAULTS.maxParallel),
     budget,

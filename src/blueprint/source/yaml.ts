@@ -1,4 +1,4 @@
-import { Composer, isScalar, Lexer, Parser, type CST, type YAMLError } from 'yaml';
+import { Composer, CST, isScalar, Lexer, Parser, type YAMLError } from 'yaml';
 import type { Span } from '../../expr';
 import { sentenceOf, type ProblemCode } from '../problem';
 import { Field, type Source } from './field';
@@ -7,11 +7,12 @@ import { MAX_DEPTH, TOO_DEEP, treeOf } from './tree';
 /** Later syntax errors mostly follow from the first. */
 const MAX_SYNTAX_ERRORS = 5;
 
+type Report = (span: Span, code: ProblemCode, message: string) => void;
+
 /** Reads YAML, or JSON. Gives undefined, having said why, if the text is neither. */
 export function parseYaml(source: Source): Field | undefined {
   const { file, text, problems } = source;
-  const report = (span: Span, code: ProblemCode, message: string): void =>
-    problems.report({ file, text, span }, code, message);
+  const report: Report = (span, code, message) => problems.report({ file, text, span }, code, message);
 
   const tokens = tokensOf(text, report);
   if (!tokens) return undefined;
@@ -38,21 +39,16 @@ export function parseYaml(source: Source): Field | undefined {
   return tree && new Field(source, { tree });
 }
 
-function tokensOf(
-  text: string,
-  report: (span: Span, code: ProblemCode, message: string) => void,
-): CST.Token[] | undefined {
+function tokensOf(text: string, report: Report): CST.Token[] | undefined {
   const parser = new Parser();
   const tokens: CST.Token[] = [];
   let previous = '';
   let refused = false;
   for (const lexeme of new Lexer().lex(text)) {
     const { offset } = parser;
-    if (lexeme === '{' && previous === '{') {
-      refused = true;
-      const advice = 'Put the whole value in quotes, or write it as a block after "|".';
-      report([offset - 1, offset + 1], 'UNQUOTED_TEMPLATE', `YAML reads "{{" here as the start of a map. ${advice}`);
-    }
+    const slip = slipAt(offset, lexeme, previous);
+    if (slip) report(...slip);
+    refused ||= slip !== undefined;
     if (parser.stack.length > MAX_DEPTH) {
       if (!refused) report([offset, offset + 1], 'LIMIT_EXCEEDED', TOO_DEEP);
       return undefined;
@@ -61,6 +57,20 @@ function tokensOf(
     for (const token of parser.next(lexeme)) tokens.push(token);
   }
   return refused ? undefined : [...tokens, ...parser.end()];
+}
+
+/** Slips that YAML would read as something else, or report without their cause. */
+function slipAt(offset: number, lexeme: string, previous: string): Parameters<Report> | undefined {
+  if (lexeme === '{' && previous === '{') {
+    const advice = 'Put the whole value in quotes, or write it as a block after "|".';
+    return [[offset - 1, offset + 1], 'UNQUOTED_TEMPLATE', `YAML reads "{{" here as the start of a map. ${advice}`];
+  }
+  if (previous !== CST.SCALAR) return undefined;
+  if (lexeme.startsWith('```')) return [[offset, offset + 3], 'BAD_YAML', 'This is a Markdown fence. Remove the line.'];
+  const length = /^(-|[\w-]+:)?\u00a0/.exec(lexeme)?.[0].length;
+  if (length === undefined) return undefined;
+  const message = 'This is a no-break space, which YAML reads as text. Type a plain space, or quote the value.';
+  return [[offset + length - 1, offset + length], 'BAD_YAML', message];
 }
 
 function explain(error: YAMLError): [ProblemCode, string] {

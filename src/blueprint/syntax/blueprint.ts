@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LIMITS, type JsonObject } from '../../plan';
 import { BUDGET, LOOP_KEYS, ORDER_KEYS, STEP } from './step';
-import { code, count, jsonSchema, text } from './values';
+import { code, count, jsonSchema, note, text } from './values';
 import { SETTING_KEYS } from './work';
 
 const stepsOf = <S extends z.ZodType>(step: S): z.ZodArray<S> =>
@@ -13,7 +13,7 @@ export const BLUEPRINT = z
     version: code.describe('Several versions may be served. A start that names none takes the highest.'),
     kind: z.enum(['saga']).describe('Tells a blueprint from a worker manifest.'),
     namespace: text.describe('A label, which expressions read as saga.namespace. Default: default.'),
-    description: z.string().describe('A note for readers.'),
+    description: note,
     input_schema: jsonSchema.describe('A JSON Schema that the input must fit. Its defaults are filled in.'),
     ...SETTING_KEYS,
     max_parallel: count.describe('How many steps of a graph run at once. Default: 4.'),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { code, scalar, text } from './values';
+import { code, note, scalar, text } from './values';
 
 export const TOOL_SOURCE = z
   .strictObject({
@@ -20,7 +20,7 @@ export const MANIFEST = z
     name: text,
     version: code,
     namespace: text,
-    description: z.string(),
+    description: note,
     provider: z.enum(['openai', 'anthropic', 'local']),
     model_name: text,
     temperature: z.number().min(0).max(2),

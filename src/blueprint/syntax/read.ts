@@ -16,6 +16,7 @@ function readAny(field: Field, schema: z.core.$ZodType): unknown {
   const { value } = field;
   if (value === undefined) return undefined;
   if (schema instanceof z.ZodOptional) return readAny(field, schema.unwrap());
+  if (schema instanceof z.ZodNullable) return value === null ? undefined : readAny(field, schema.unwrap());
   if (schema instanceof z.ZodUnknown) return DATA.has(schema) ? readData(field) : value;
   if (schema instanceof z.ZodUnion) return readUnion(field, schema, value);
   if (schema instanceof z.ZodString && (typeof value === 'number' || typeof value === 'boolean')) {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from '../../plan';
-import { code, count, data, jsonSchema, names, text, wait } from './values';
+import { code, count, data, jsonSchema, names, note, text, wait } from './values';
 import { cel, POLICY, UNDO, WORK_KEYS } from './work';
 
 const guard = z.strictObject({
@@ -78,7 +78,7 @@ export const STEP = z
   .strictObject({
     id: code.describe('The name that rows and other steps know it by.'),
     name: text.describe('A title for people.'),
-    description: z.string().describe('A note for readers.'),
+    description: note,
     kind: z.enum(['commit', 'reason', 'loop']).describe('If given, it must agree with the step.'),
     when: condition.describe('The step is skipped unless this holds.'),
     ...WORK_KEYS,

@@ -11,6 +11,7 @@ export const scalar = z.string().meta({ type: ['string', 'number', 'boolean'] })
 
 export const text = z.string().regex(/\S/);
 export const code = text.meta({ type: ['string', 'number', 'boolean'] });
+export const note = z.string().nullable().describe('A note for readers.');
 export const count = z.number().int().min(1);
 export const names = z.union([text, z.array(text)]);
 

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { code, count, data, scalar, text, timeout, wait } from './values';
+import { code, count, data, note, scalar, text, timeout, wait } from './values';
 
 export const cel = code.describe('A CEL expression.');
 
@@ -29,6 +29,7 @@ const guardrail = z.strictObject({
 export const SETTING_KEYS = {
   env: z
     .record(z.string(), scalar)
+    .nullable()
     .describe("Variables for scripts. Each is a template, and ${NAME} reads the worker's environment."),
   workdir: text.describe("A template: where scripts and tools run, from the worker's directory."),
 };
@@ -59,7 +60,7 @@ export const WORK_KEYS = {
     .describe('The tools that a model may use. Without a prompt, the one tool to call.'),
   worker: text.describe('The name of a worker manifest in the folder.'),
   worker_version: code.describe("The manifest's version. Default: the highest."),
-  with: z.record(z.string(), argument).describe('The arguments.'),
+  with: z.record(z.string(), argument).nullable().describe('The arguments.'),
   retry: z
     .strictObject({
       max_attempts: count.describe('How many tries in all. Default: 1 for a step, and 5 for an undo.').optional(),
@@ -78,7 +79,7 @@ export const WORK_KEYS = {
 const LABEL_KEYS = {
   name: text.describe('A label.'),
   version: code.describe('A label.'),
-  description: z.string().describe('A note for readers.'),
+  description: note,
 };
 
 export const UNDO = z.strictObject({ ...WORK_KEYS, ...LABEL_KEYS }).partial();
