@@ -10,15 +10,13 @@ const shop = mkdtempSync(join(tmpdir(), 'sagaloop-demo-'));
 process.on('exit', () => rmSync(shop, { recursive: true, force: true }));
 
 // The demo keeps to its own embedded server, even where Temporal's settings name another.
-function order(id, input, expectedExit) {
-  const args = ['run', path('order.yaml'), '--handlers', path('handlers.mjs'), '--data-dir', '.sagaloop', '--id', id];
-  const options = { cwd: shop, stdio: 'inherit' };
-  const { status } = spawnSync(
-    process.execPath,
-    [path('../../dist/cli.js'), ...args, '--input', JSON.stringify(input)],
-    options,
-  );
-  if (status !== expectedExit) process.exit(1);
+function order(id, input, expected) {
+  const run = ['run', path('order.yaml'), '--handlers', path('handlers.mjs'), '--input', JSON.stringify(input)];
+  const args = [path('../../dist/cli.js'), ...run, '--id', id, '--data-dir', '.sagaloop', '--json'];
+  const { stdout } = spawnSync(process.execPath, args, { cwd: shop, stdio: ['ignore', 'pipe', 'inherit'] });
+  const { status = 'ERROR', error } = JSON.parse(String(stdout) || '{}');
+  console.log(error ? `${status}: ${error.message}` : status);
+  if (status !== expected) process.exit(1);
 
   const { stock, payments } = JSON.parse(readFileSync(join(shop, 'shop.json'), 'utf8'));
   const books = [
@@ -34,10 +32,10 @@ function order(id, input, expectedExit) {
 }
 
 console.log('1. Ada orders 8. The loop reserves from one warehouse after another, until it has them all.\n');
-const before = order('order-1', { customer: 'ada', quantity: 8 }, 0);
+const before = order('order-1', { customer: 'ada', quantity: 8 }, 'COMPLETED');
 
 console.log('2. Bo orders 20. Three warehouses are not enough, so the loop runs out and the saga undoes itself.\n');
-const after = order('order-2', { customer: 'bo', quantity: 20 }, 1);
+const after = order('order-2', { customer: 'bo', quantity: 20 }, 'COMPENSATED');
 
 if (after !== before) {
   console.error('The books differ, so something was not undone.');

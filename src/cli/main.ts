@@ -10,7 +10,12 @@ const FOOTER = `
 Start here:
   sagaloop init demo && cd demo && sagaloop run hello.yaml
 
-Exit codes: 0 done; 1 the saga failed, or the request was refused; 2 bad usage, blueprint or input.`;
+Each command has its own --help.
+
+Exit codes:
+  0  done
+  1  the saga failed, or the request was refused
+  2  bad usage, blueprint or input`;
 
 function program(): Command {
   const root = new Command('sagaloop')
@@ -19,6 +24,7 @@ function program(): Command {
     .helpCommand(false)
     .enablePositionalOptions()
     .addHelpText('after', FOOTER)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: () => undefined })
     .exitOverride();
   for (const [heading, commands] of Object.entries(COMMANDS)) {

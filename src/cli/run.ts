@@ -95,9 +95,14 @@ async function attend({ file, id, options, session }: Run, stop: Interruption): 
     session.suggest('run', file, ...toArguments({ handlers, workdir, id }), ...more);
   const person = canAsk() ? { actor: actorOf(options), roles: options.role } : undefined;
   const last = await follow(session, id, { signal: stop.signal, person });
+  if (last?.state.status === 'COMPLETED') return outcome(last, options.json);
   if (last) {
-    const failed = last.state.status !== 'COMPLETED';
-    return outcome(last, options.json, failed && commands([session.suggest('show', id), again('--resume')]));
+    const { accepted } = await session.sagas.preview(id, { op: 'resume' });
+    return outcome(
+      last,
+      options.json,
+      commands([session.suggest('show', id), ...(accepted ? [again('--resume')] : [])]),
+    );
   }
   note(lines(['', 'Stopping once running steps finish. Ctrl-C again stops them now.']));
   const message = `The saga ${id} is left as it is. To go on, or to undo it:`;

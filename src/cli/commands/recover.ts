@@ -30,7 +30,7 @@ async function send(id: string, row: string | undefined, given: Options): Promis
 
 export const resume = defineCommand({
   usage: 'resume <id>',
-  summary: 'Go on with a paused or failed saga, keeping the rows that finished',
+  summary: 'Go on with a paused or failed saga, keeping finished rows',
   details: 'It first says what will be undone and repeated. On a terminal, it asks before undoing anything.',
   options,
   examples: ['resume order-42 --dry-run', 'resume order-42 --reason "the warehouse is back"'],
@@ -39,9 +39,9 @@ export const resume = defineCommand({
 
 export const retry = defineCommand({
   usage: 'retry <id> <row>',
-  summary: 'Undo a step, an iteration or a loop, with all that follows, and run them again',
+  summary: 'Undo a row and all that follows it, and run them again',
   details:
-    'It first says what will be undone and repeated. On a terminal, it asks before undoing anything. ' +
+    'It takes a step, an iteration or a loop, and first says what will be undone and repeated. On a terminal, it asks before undoing anything. ' +
     "In a saga that is COMPENSATION_FAILED, it tries that row's undo again.",
   options,
   examples: ['retry order-42 ship', "retry rollout-7 'stage[1]' --dry-run"],

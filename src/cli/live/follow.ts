@@ -97,6 +97,9 @@ function runningLine(happening: Happening, width: number, frame: number): Text {
   return line(symbol, happening, width, [attempts(act), cost(act.usage)]);
 }
 
-function waitingLines({ gates }: SagaState): Text[] {
+function waitingLines({ gates, status }: SagaState): Text[] {
+  if (status === 'PAUSED' || status === 'COMPENSATION_FAILED') {
+    return [styled('dim', 'Waiting for one of these, from another terminal.')];
+  }
   return gates.map(({ row, kind }) => ['  ', mark('AWAITING_HUMAN'), ` ${row} waits for ${WAITS_FOR[kind]}`]);
 }

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { isObject, type ActView, type Decision, type Json, type Row } from '../../plan';
 import { count, lines, styled, type Text } from '../text';
 import { cost, dotted, elapsed, mark, oneLine, section, statusText } from './format';
@@ -17,9 +18,9 @@ function isShell(output: Json): output is { exitCode: number; stdout: string; st
 
 /** What came of an act, in a few words. */
 export function gist({ error, output }: ActView): Text {
-  if (error) return styled('red', oneLine(error.message));
+  if (error) return styled('red', oneLine(stripVTControlCharacters(error.message)));
   if (isShell(output)) {
-    const last = oneLine(output.stdout.trimEnd().split('\n').at(-1) ?? '', 60);
+    const last = oneLine(stripVTControlCharacters(output.stdout.slice(-1000)).trimEnd().split('\n').at(-1) ?? '', 60);
     return dotted([output.exitCode !== 0 && styled('yellow', `exit ${output.exitCode}`), last && styled('dim', last)]);
   }
   const json = JSON.stringify(output);
