@@ -33,8 +33,12 @@ export class Driver {
   now = START;
   /** The run commands that have no outcome yet. */
   out = [];
+  tickets = new Set();
   pages = new Map();
+  /** The page that the engine waits for. */
+  asked;
   pagesRead = 0;
+  shown;
   notices = [];
   withdrawals = [];
   /** Called with each run command, the first time that it is sent. */
@@ -47,20 +51,21 @@ export class Driver {
 
   /** Applies one event. A page that it asks for is left to `send`. */
   apply(event) {
-    for (const command of transition(this.saga, event, this.now)) {
-      if (command.type === 'run') {
-        this.out.push(command);
-        if (event.type !== 'continued') this.onRun?.(command);
-      }
+    const commands = transition(this.saga, event, this.now);
+    for (const command of commands) {
+      if (command.type === 'run') this.out.push(command);
       if (command.type === 'abandon') this.out = this.out.filter(({ ticket }) => ticket !== command.ticket);
       if (command.type === 'seal') this.pages.set(command.page, JSON.stringify(command.rows));
       if (command.type === 'read') this.asked = command.page;
       if (command.type === 'notify') this.notices.push(command.notice);
       if (command.type === 'withdraw') this.withdrawals.push(command.interrupt);
     }
+    for (const command of commands) {
+      if (command.type !== 'run' || this.tickets.has(command.ticket)) continue;
+      this.tickets.add(command.ticket);
+      this.onRun?.(command);
+    }
   }
-
-  asked;
 
   givePage() {
     const rows = JSON.parse(this.pages.get(this.asked));
@@ -98,6 +103,11 @@ export class Driver {
   }
 
   get view() {
+    if (this.shown?.revision !== this.saga.state.revision) this.shown = this.show();
+    return this.shown;
+  }
+
+  show() {
     const record = recordOf(this.saga);
     const sealed = [...this.pages.values()].flatMap((page) => JSON.parse(page));
     const rows = [...record.rows, ...sealed].sort((a, b) => a.seq - b.seq);
