@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Executor } from '../../src/execute';
 
-const BANK = join(__dirname, 'bank-server.cjs');
+const BANK = join(__dirname, 'bank-server.mjs');
 
 const cleanups: (() => unknown)[] = [];
 afterEach(async () => {
@@ -71,7 +71,7 @@ export function stopProcess(child) {
   return once(child, 'exit');
 }
 
-/** The server of bank-server.cjs, over one transport. */
+/** The server of bank-server.mjs, over one transport. */
 export async function bank(transport = 'stdio') {
   const JOURNAL = join(scratch(), 'journal');
   const events = (kind) =>

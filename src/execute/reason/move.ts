@@ -85,7 +85,7 @@ async function toolMove(
 ): Promise<Standing | undefined> {
   const { task, toolbox, setting, signal } = context;
   const tool = await toolbox.get(call.name, task.job.sources, signal);
-  if (signal.aborted) return failure('it was stopped');
+  signal.throwIfAborted();
   const result = await callTool(tool, call, entries, context);
   spent.usage = { ...NO_USAGE, tool_calls: 1 };
   spent.wrote = tool.writes && result.ran;

@@ -68,8 +68,8 @@ export async function writeText({ real, name }: Place, text: string): Promise<vo
 export async function* filesIn(place: Place, signal: AbortSignal): AsyncGenerator<Place> {
   const found = await stat(place.real).catch(() => undefined);
   if (!found) throw new Error(`${place.name} does not exist`);
-  if (!found.isDirectory()) return yield place;
-  const entries = await readdir(place.real, { withFileTypes: true });
+  if (found.isFile()) yield place;
+  const entries = found.isDirectory() ? await readdir(place.real, { withFileTypes: true }) : [];
   for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
     signal.throwIfAborted();
     const child = { real: join(place.real, entry.name), name: join(place.name, entry.name) };
