@@ -68,7 +68,10 @@ function drawNode(chart: Chart, plan: Plan, { id, loop, body }: PlanNode, name: 
   chart.depth += 1;
   const when = loop.when && `when ${describeCondition(loop.when)}`;
   const head = `${name}_loop`;
-  const parts = chart.add(head, `[/${label(id, loop.name, when, describeLoop(loop), ...gateLines(plan, loop.gates))}/]`);
+  const parts = chart.add(
+    head,
+    `[/${label(id, loop.name, when, describeLoop(loop), ...gateLines(plan, loop.gates))}/]`,
+  );
   const inner = chart.chain([...parts, drawBody()]);
   chart.line(`${inner.exit} -->|${label(loop.mode === 'foreach' ? 'next item' : 'again')}| ${head}`);
   chart.depth -= 1;

@@ -37,7 +37,12 @@ export class Performer {
     private readonly logs: LogLine[],
   ) {
     const { handlers, shell, models, workdir = '.' } = real;
-    this.executor = new Executor({ handlers, shell, models: typeof models === 'object' ? models : {}, workdir: resolve(workdir) });
+    this.executor = new Executor({
+      handlers,
+      shell,
+      models: typeof models === 'object' ? models : {},
+      workdir: resolve(workdir),
+    });
   }
 
   readOnly(): string[] {
@@ -88,7 +93,9 @@ export class Performer {
     const { job, row, timeoutMs } = task;
     // Temporal would hand over a copy, so a handler that changes its arguments must not change the saga's.
     const copy = job.kind === 'handler' ? { ...task, job: { ...job, arguments: asJson(job.arguments) } } : task;
-    const work = new Running(row, timeoutMs, (signal) => this.executor.execute(copy, { signal, log: this.logOf(row), conversation }));
+    const work = new Running(row, timeoutMs, (signal) =>
+      this.executor.execute(copy, { signal, log: this.logOf(row), conversation }),
+    );
     this.running.add(work);
     try {
       const outcome = await work.outcome;
@@ -129,4 +136,3 @@ async function call(cue: OutcomeFunction, task: Task, conversation: Entry[] = []
   });
   return attemptOf(task, readOutcome(scripted, `The outcome function of ${row}`));
 }
-

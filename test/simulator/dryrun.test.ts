@@ -81,6 +81,7 @@ steps:
 
   test.each([
     ['{{ if gt .Steps.a.n 3 }}many{{ end }} {{ .Input.x }}', "‹if gt .Steps.a.n 3 …› 'a b'"],
+    ['{{ len .Steps.a.list }}', "'‹len .Steps.a.list›'"],
     ['{{ (fromJson .Steps.a.text).id }}', "'‹(fromJson .Steps.a.text).id›'"],
     ['{{ $v := fromJson .Steps.a.text }}{{ $v.id }}', "'‹$v.id›'"],
     ['{{ range .Steps.a.list }}{{ .name }}{{ end }}', '‹range .Steps.a.list …›'],
@@ -89,6 +90,19 @@ steps:
       input: { x: 'a b' },
     });
     expect([ok, row('b').script]).toEqual([true, `echo ${shown}`]);
+  });
+
+  test("in a loop over another loop's iterations", async () => {
+    const { row, loops } = await dry(`
+steps:
+  - { id: one, foreach: input.list, call: a }
+  - { id: two, foreach: one.iterations, steps: [{ id: s, call: a, with: { v: "{{ .Item.id }}" } }] }
+  - { id: three, foreach: two.iterations, call: a, with: { v: "{{ .Item.s.id }}" } }`);
+    expect([row('two[0].s'), row('three[0]')].map((it) => it.resolved_arguments.v)).toEqual([
+      '‹one[0].id›',
+      '‹.Item.s.id›',
+    ]);
+    expect(loops.map(({ supposed }) => supposed)).toEqual([true, true, true]);
   });
 
   test('but a fault in what is known still fails the saga', async () => {
@@ -140,6 +154,12 @@ describe('a condition is supposed only if it turns on what is not known', () => 
   ])('%s', async (condition, iterations, supposed) => {
     const { loops, status } = await dry(`steps: [{ id: poll, call: a, max_iterations: 5, ${condition} }]`);
     expect([status, loops]).toMatchObject(['COMPLETED', [{ iterations, supposed }]]);
+  });
+
+  test('supposed passes do not spend the time budget', async () => {
+    const poll =
+      '{ id: poll, call: a, until: [{ path: poll.done, equals: true }], max_iterations: 50, interval_seconds: 60 }';
+    expect((await dry(`budget: { max_wall_sec: 600 }\nsteps: [${poll}]`)).status).toBe('COMPLETED');
   });
 
   test('the count of a supposed loop is not known either', async () => {

@@ -47,7 +47,7 @@ test('a graph shows what each step needs', async () => {
 });
 
 test.each([
-  '"]; click n0_0 "javascript:alert(1)',
+  '"]; click begin "javascript:alert(1)',
   '<img src=x onerror=alert(1)> &amp; #quot;',
   '`**bold**` _slanted_ [link](x) fa:fa-car',
   '%%{init: {}}%% direction LR',

@@ -1,7 +1,8 @@
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { BlueprintError, simulate, SimulationError } from '../../src/testing';
+import { standIn, submit, call } from '../models/model';
+import { folderWith, ROOT } from './support';
 
 const ORDER = {
   yaml: `
@@ -20,8 +21,7 @@ steps:
 };
 const ALL = { '*': {}, 'undo:*': {} };
 
-const dir = mkdtempSync(join(tmpdir(), 'sagaloop-simulate-'));
-afterAll(() => rmSync(dir, { recursive: true }));
+const dir = folderWith();
 
 describe('real handlers', () => {
   test('run with their arguments, and are undone in reverse with their own data', async () => {
@@ -138,6 +138,31 @@ describe('nothing runs unless it is asked for', () => {
     ['call: constructor', /a calls "constructor", and no outcome is scripted/],
   ])('%s is an error, even with shell: true', async (action, message) => {
     await expect(simulate({ yaml: `steps: [{ id: a, ${action} }]` }, { shell: true })).rejects.toThrow(message);
+  });
+
+  test('a provider is called only under models: true, whatever keys the environment has', async () => {
+    const { requests } = await standIn([call('ask_human', { question: 'Tone?' }), submit({ text: 'hi' })]);
+    const blueprint = { yaml: 'steps: [{ id: a, prompt: Greet, tools: [ask_human] }]' };
+    const decisions = { a: { kind: 'answer', text: 'warm' } };
+    for (const models of [undefined, false, {}]) {
+      await expect(simulate(blueprint, { models, decisions })).rejects.toThrow('or run it with models: true');
+    }
+    expect(requests).toEqual([]);
+    expect((await simulate(blueprint, { models: true, decisions })).steps.a).toEqual({ text: 'hi' });
+    expect(requests[1].results.join()).toContain('warm');
+  });
+
+  test('an MCP server is started only under mcp: true', async () => {
+    const JOURNAL = join(dir, 'journal');
+    const args = [join(ROOT, 'test/models/bank-server.cjs'), 'stdio'];
+    const source = { name: 'bank', transport: 'stdio', command: process.execPath, args, env: { JOURNAL } };
+    const folder = folderWith({
+      'bank.yaml': JSON.stringify({ kind: 'worker', name: 'bank', tool_sources: [source] }),
+      'pay.yaml': 'steps: [{ id: pay, worker: bank, call: pay, with: { amount: 5 } }]',
+    });
+    await expect(simulate(join(folder, 'pay.yaml'), { shell: true })).rejects.toThrow('or run it with mcp: true');
+    expect(existsSync(JOURNAL)).toBe(false);
+    expect((await simulate(join(folder, 'pay.yaml'), { mcp: true })).steps.pay).toEqual({ paid: 5 });
   });
 
   test('* does not stand for an undo', async () => {

@@ -74,9 +74,11 @@ export function demandsOf(plan: Plan, lengths: Map<PlanNode, number>): Demands {
     const { loop, body } = node;
     let item: Demand | undefined;
     if (loop?.mode === 'foreach' && 'path' in loop.items) {
-      const [list] = guardReads(loop.items.path).map((reference) => note(reference, node));
-      if (list) list.length = Math.max(list.length ?? 1, lengths.get(node) ?? 1);
-      item = list && descend(list, [0]);
+      for (const reference of guardReads(loop.items.path)) {
+        const list = note(reference, node);
+        if (list) list.length = Math.max(list.length ?? 1, lengths.get(node) ?? 1);
+        item = note({ ...reference, path: [...reference.path, { key: 0, span: reference.span }] }, node);
+      }
     }
     const checks = [loop?.when, loop?.mode === 'foreach' ? undefined : loop?.condition];
     for (const reference of checks.flatMap(conditionReads)) note(reference, node);

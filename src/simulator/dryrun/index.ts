@@ -8,8 +8,9 @@ export async function dryRun(plan: Plan, options: DryRunOptions = {}): Promise<D
   const walk = new Walk(plan, options);
   await walk.run();
   const report = reportOf(walk);
-  if (options.fail !== undefined && report.failed === null && report.status === 'COMPLETED') {
-    const why = 'a condition skips it, or its loop ends sooner. Change --input or --outcomes, or name another row';
+  if (options.fail !== undefined && report.failed === null && !report.error) {
+    const why =
+      'a condition skips it, its loop ends sooner, or a question is open. Change --input or --outcomes, or name another row';
     throw new SimulationError(`--fail ${options.fail}: that row does not run: ${why}.`);
   }
   return report;

@@ -12,35 +12,41 @@ function startOf(node: TemplateNode | undefined): number {
 }
 
 /**
- * Renders a template. An action that cannot do its work on a placeholder, as `gt` or `fromJson` cannot,
- * gives a placeholder itself. Any other fault throws, as it would in a real run.
+ * Renders a template. An action that fails on a placeholder, as `gt` does, or that would pass something made from one
+ * off as known, as `len` would, gives a placeholder itself. Then the result is not `exact`. Any other fault throws.
  */
-export function piecesOf(source: string, scope: Scope, unknown: Placeholders): Piece[] {
+export function piecesOf(source: string, scope: Scope, unknown: Placeholders): { pieces: Piece[]; exact: boolean } {
   const pieces: Piece[] = [];
   const evaluation = new Evaluation(scope, (text, action) => pieces.push([text, action]));
   const nodes = parseTemplate(source);
+  let exact = true;
   let variableLost = false;
+
+  function run(node: TemplateNode, from: number, to: number): boolean {
+    if (variableLost && /\$\w/.test(source.slice(from, to))) return false;
+    const readsUnknown = (): boolean =>
+      templateReads(source).some((read) => read.span[0] >= from && read.span[0] < to && unknown.readBy(read, scope));
+    try {
+      evaluation.run([node], source);
+    } catch (thrown) {
+      if (readsUnknown()) return false;
+      throw thrown;
+    }
+    return node.kind !== 'print' || unknown.within(pieces.at(-1)?.[0]) || !readsUnknown();
+  }
+
   for (const [at, node] of nodes.entries()) {
     const before = pieces.length;
     if (node.kind === 'text') {
       pieces.push([node.text]);
-      continue;
+    } else if (!run(node, startOf(node), startOf(nodes[at + 1]))) {
+      const expression = source.slice(...node.value.span);
+      exact = false;
+      pieces.length = before;
+      if (node.kind === 'assign') variableLost = true;
+      else if (node.kind === 'print') pieces.push([unknown.label(expression), node]);
+      else pieces.push([unknown.label(`${node.kind} ${expression} …`)]);
     }
-    const expression = source.slice(...node.value.span);
-    const [from, to] = [startOf(node), startOf(nodes[at + 1])];
-    try {
-      if (!(variableLost && /\$\w/.test(source.slice(from, to)))) {
-        evaluation.run([node], source);
-        continue;
-      }
-    } catch (thrown) {
-      const reads = templateReads(source).filter(({ span }) => span[0] >= from && span[0] < to);
-      if (!reads.some((reference) => unknown.readBy(reference, scope))) throw thrown;
-    }
-    pieces.length = before;
-    if (node.kind === 'assign') variableLost = true;
-    else if (node.kind === 'print') pieces.push([unknown.label(expression), node]);
-    else pieces.push([unknown.label(`${node.kind} ${expression} …`)]);
   }
-  return pieces;
+  return { pieces, exact };
 }

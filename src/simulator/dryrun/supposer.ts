@@ -67,24 +67,19 @@ export class Supposer implements Evaluator {
 
   text(source: string, scope: Scope): string {
     this.onScope?.(scope);
-    return piecesOf(source, scope, this.unknown)
-      .map(([text]) => text)
-      .join('');
+    const { pieces } = piecesOf(source, scope, this.unknown);
+    return pieces.map(([text]) => text).join('');
   }
 
   script(script: Script, scope: Scope): RenderedScript {
     this.onScope?.(scope);
-    try {
-      return EVALUATOR.script(script, scope);
-    } catch (thrown) {
-      const pieces = piecesOf(script.template, scope, this.unknown);
-      if (pieces.some(([text]) => text.includes('\0'))) throw thrown;
-      const parts = pieces.map(([text, action]): RenderedScript['parts'][number] => {
-        const slot = (action && script.slots?.[action.slot]) ?? 'raw';
-        return slot === 'raw' || slot === 'raw-literal' ? text : [slot, text];
-      });
-      return { parts };
-    }
+    const { pieces, exact } = piecesOf(script.template, scope, this.unknown);
+    if (exact) return EVALUATOR.script(script, scope);
+    const parts = pieces.map(([text, action]): RenderedScript['parts'][number] => {
+      const slot = (action && script.slots?.[action.slot]) ?? 'raw';
+      return slot === 'raw' || slot === 'raw-literal' ? text : [slot, text];
+    });
+    return { parts };
   }
 
   jinja(source: string, variables: JsonObject): string {

@@ -97,7 +97,7 @@ export class UndoChecker {
     }
     for (const [key, source] of templatesOf(undo)) {
       try {
-        for (const [text, action] of piecesOf(source, scope, this.unknown)) {
+        for (const [text, action] of piecesOf(source, scope, this.unknown).pieces) {
           const call = action?.value.kind === 'call' ? action.value.name : undefined;
           if (!action || call === 'default' || text !== (call === 'json' ? 'null' : '')) continue;
           add(key, `{{ ${source.slice(...action.value.span)} }} is ${text || 'empty'}`);

@@ -58,8 +58,10 @@ export class Walk {
     this.checker = checkUndo ? new UndoChecker(plan, unknown) : undefined;
     this.supposer = new Supposer(unknown, this.checker?.inspect.bind(this.checker));
 
+    // How long a saga takes is not known, and a loop that is supposed to take every pass must not spend it.
+    const untimed = { ...plan, budget: plan.budget && { ...plan.budget, wallSeconds: undefined } };
     const state = createState(
-      plan,
+      untimed,
       {
         id: unknown.label('saga.id'),
         traceId: unknown.label('saga.trace_id'),
@@ -70,7 +72,7 @@ export class Walk {
       },
       EPOCH,
     );
-    this.driver = new Driver(openSaga(plan, state, { evaluator: this.supposer, pageBytes: Infinity }), {
+    this.driver = new Driver(openSaga(untimed, state, { evaluator: this.supposer, pageBytes: Infinity }), {
       perform: (task, step) => this.perform(task, step),
       decide: (gate) => this.decide(gate),
     });

@@ -78,11 +78,9 @@ function showEnding(plan: Plan, report: DryRun, evenIfComplete = true): Text[] {
     ? `It pauses with nothing undone. If it is cancelled, it ends ${status}.`
     : `The saga ends ${status}.`;
   return [
-    ...section(report.failed === null ? styled('red', `It fails with ${error.code}`) : `If ${report.failed} fails`, [
-      report.failed === null
-        ? marked(oneLine(error.message))
-        : 'It reports its own failure, so it is not undone itself.',
-    ]),
+    ...(report.failed === null
+      ? section(styled('red', `It fails with ${error.code}`), [marked(oneLine(error.message))])
+      : showSupposedFailure(plan, report.failed)),
     ...showUndo(plan, report),
     ...section(
       styled('red', 'Stuck, until an operator acts'),
@@ -91,6 +89,14 @@ function showEnding(plan: Plan, report: DryRun, evenIfComplete = true): Text[] {
     '',
     stuck.length > 0 ? `The saga stays open as ${status}.` : end,
   ];
+}
+
+function showSupposedFailure(plan: Plan, row: string): Text[] {
+  const step = stepsByName(plan).get(stepName(row));
+  return section(`If ${row} fails`, [
+    step?.toleratesExit ? 'It fails to launch: a non-zero exit would not fail it.' : 'It reports its own failure.',
+    ...(step?.undo ? ['So it is not undone itself, as it would be after a time-out.'] : []),
+  ]);
 }
 
 function showUndo(plan: Plan, { rows, standing }: DryRun): Text[] {
