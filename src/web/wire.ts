@@ -1,5 +1,5 @@
 /** What the JSON API sends, where that is not a type of the plan. The page imports this file too. */
-import type { GateSummary, JsonObject, Outline, Row, SagaState, SagaSummary, UndoStatus } from '../plan';
+import type { GateSummary, Outline, Row, SagaState, SagaSummary, UndoStatus } from '../plan';
 
 export interface Person {
   actor: string;
@@ -27,14 +27,6 @@ export type ListedGate = GateSummary & { saga: string; blueprint: string };
 export interface Listing<T> {
   items: T[];
   more: boolean;
-}
-
-export interface ServedBlueprint {
-  name: string;
-  version: string | null;
-  description: string | null;
-  input_schema: JsonObject | null;
-  outline: Outline;
 }
 
 /** A saga without its rows and input, so that it is small at any size. */

@@ -48,7 +48,8 @@ export async function oidcAccess(options: OidcOptions): Promise<Access> {
     return personOf({ ...info, ...claims }, options);
   }
 
-  const routes = new Hono()
+  const routes = new Hono();
+  routes
     .get('/auth/login', async (c) => {
       const next = URL.parse(c.req.query('next') ?? '/', home.href);
       const login: Login = {

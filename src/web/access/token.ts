@@ -25,7 +25,8 @@ export function tokenAccess(): Access {
   const identify = (c: Context): Person | undefined =>
     sessions.find(getCookie(c, cookie)) ?? sessions.find(c.req.header('authorization')?.replace(/^Bearer /, ''));
 
-  const routes = new Hono()
+  const routes = new Hono();
+  routes
     .get('/', (c, next) => {
       if (c.req.query('token') === undefined) return next();
       const person = links.take(c.req.query('token'));

@@ -29,7 +29,8 @@ export function actions(sagas: SagaClient): Hono<SignedIn> {
     throw new Problem(409, 'CHANGED', 'The saga has changed since this was shown. Look again, and then decide.');
   }
 
-  return new Hono<SignedIn>()
+  const routes = new Hono<SignedIn>();
+  routes
     .post('/sagas', operatorOnly, async (c) => {
       const { blueprint, ...start } = await bodyOf(c, {
         blueprint: TEXT,
@@ -88,4 +89,5 @@ export function actions(sagas: SagaClient): Hono<SignedIn> {
       await sagas.cancel(c.req.param('id'));
       return c.json(ACCEPTED);
     });
+  return routes;
 }

@@ -23,7 +23,8 @@ export function reads(sagas: SagaClient, feeds: Feeds, ui: TemporalUi): Hono {
     return c.req.query('recent') === undefined ? feeds.fresh(id) : feeds.recent(id);
   }
 
-  return new Hono()
+  const routes = new Hono();
+  routes
     .get('/sagas/:id', async (c) => {
       const after = c.req.query('after');
       const snapshot = await (after === undefined ? snapshotFor(c) : feeds.after(c.req.param('id'), after));
@@ -56,6 +57,7 @@ export function reads(sagas: SagaClient, feeds: Feeds, ui: TemporalUi): Hono {
       const recovery = queryOf(c, { op: z.enum(['resume', 'retry']), row: z.string().optional() });
       return c.json(await sagas.preview(c.req.param('id'), recovery));
     });
+  return routes;
 }
 
 /** The rows of each step outside a loop, and of each loop's leading iteration. */

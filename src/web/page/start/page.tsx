@@ -1,7 +1,7 @@
 import { useMutation, useQuery, type UseQueryResult } from '@tanstack/react-query';
 import { FileX, Lock, Play } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { ServedBlueprint } from '../../wire';
+import type { BlueprintListing } from '../../../plan';
 import { ApiError, get, post, sagaPath } from '../api';
 import { navigate, setParams, useParam, useTitle } from '../router';
 import { Diagram } from '../run/diagram';
@@ -13,12 +13,12 @@ import { Controls } from './controls';
 import { controlsOf, inputOf, type Draft } from './schema';
 
 /** To ask the workers costs a workflow, so the answer is kept. */
-export function useBlueprints(staleTime: number): UseQueryResult<ServedBlueprint[]> {
-  const queryFn = (): Promise<ServedBlueprint[]> => get('/blueprints');
+export function useBlueprints(staleTime: number): UseQueryResult<BlueprintListing[]> {
+  const queryFn = (): Promise<BlueprintListing[]> => get('/blueprints');
   return useQuery({ queryKey: ['blueprints'], queryFn, staleTime, gcTime: Infinity });
 }
 
-const labelOf = ({ name, version }: ServedBlueprint): string => (version === null ? name : `${name} ${version}`);
+const labelOf = ({ name, version }: BlueprintListing): string => (version === null ? name : `${name} ${version}`);
 
 const newId = (name: string): string => `${name}-${crypto.randomUUID().slice(-12)}`;
 
@@ -41,7 +41,7 @@ export function StartPage(): ReactNode {
   );
 }
 
-function Chooser({ blueprints }: { blueprints: ServedBlueprint[] }): ReactNode {
+function Chooser({ blueprints }: { blueprints: BlueprintListing[] }): ReactNode {
   const wanted = useParam('blueprint');
   const chosen = blueprints.find((each) => labelOf(each) === wanted) ?? blueprints[0];
   if (!chosen) {
@@ -70,8 +70,8 @@ function Chooser({ blueprints }: { blueprints: ServedBlueprint[] }): ReactNode {
   );
 }
 
-function StartForm({ blueprint: { name, version, input_schema } }: { blueprint: ServedBlueprint }): ReactNode {
-  const controls = controlsOf(input_schema ?? {});
+function StartForm({ blueprint: { name, version, inputSchema } }: { blueprint: BlueprintListing }): ReactNode {
+  const controls = controlsOf(inputSchema ?? {});
   const [draft, setDraft] = useState<Draft>({});
   const [json, setJson] = useState(controls.length > 0 ? undefined : '{}');
   // With an id of its own, a start that is sent again after a lost answer cannot make a second saga.
