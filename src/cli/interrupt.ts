@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { constants } from 'node:os';
 
+export const STOPPING = '\nStopping once running steps finish. Ctrl-C again stops them now.';
+
 export interface Interruption {
   /** Aborts at the first SIGINT or SIGTERM. The second ends the process at once. */
   signal: AbortSignal;

@@ -6,7 +6,7 @@ import { checkedInput, loadPlan } from './blueprints';
 import type { RunOptions } from './commands/run';
 import { badUsage, CliError } from './errors';
 import { readInput } from './input';
-import { interruption, type Interruption } from './interrupt';
+import { interruption, STOPPING, type Interruption } from './interrupt';
 import { follow, outcome } from './live/follow';
 import { canAsk } from './live/prompt';
 import { note, type Result } from './output';
@@ -104,7 +104,7 @@ async function attend({ file, id, options, session }: Run, stop: Interruption): 
       commands([session.suggest('show', id), ...(accepted ? [again('--resume')] : [])]),
     );
   }
-  note(lines(['', 'Stopping once running steps finish. Ctrl-C again stops them now.']));
+  note(STOPPING);
   const message = `The saga ${id} is left as it is. To go on, or to undo it:`;
   return {
     json: { id, error: { code: 'INTERRUPTED', message: `${message} ${again()} [--cancel]` } },

@@ -45,7 +45,7 @@ export const idOption = textOption('--id <id>', "the saga's id (default: the blu
 export const actorOption = textOption('--actor <name>', 'who you are (default: your login name)').env('SAGALOOP_ACTOR');
 
 export const roleOption = option('--role <role>', 'a role that you hold; may be repeated').argParser(
-  (role, held: string[] = []) => [...held, role],
+  (role, held?: string[]) => [...(held ?? []), role],
 );
 
 export const requestIdOption = textOption('--request-id <id>', 'requests with the same id count once');

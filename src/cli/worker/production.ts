@@ -1,4 +1,5 @@
 import type { Logger, LogLevel } from '@temporalio/worker';
+import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { messageOf, worksOf, type Plan } from '../../plan';
 import { SagaPlugin, type SagaPluginOptions } from '../../worker';
@@ -15,12 +16,12 @@ import { pluginOptions } from './setup';
 const PROBE_MS = 2000;
 
 export async function runWorker(options: WorkerOptions): Promise<void> {
-  // A parent that listens for "ready", as `dev` does, takes the worker with it.
+  // Under `dev`, the worker says when it is ready, is told when to drain, and never outlives its parent.
   process.on('disconnect', () => process.exit(1));
   const log = observe(options);
-  const plans = await loadPlans(options.blueprints, ({ file, line, code, message }) =>
-    log.warn(`${file}:${line}: ${message}`, { code }),
-  );
+  const plans = await loadPlans(options.blueprints, ({ file, line, code, message }) => {
+    log.warn(`${file}:${line}: ${message}`, { code });
+  });
   const plugin = await pluginOptions(plans, options);
   let serving: Serving | undefined;
   if (options.health) await serveHealth(options.health, () => isReady(serving));
@@ -40,10 +41,11 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
         shell,
       });
       process.send?.('ready');
-      await stopRequested;
-      log.info(`Stopping. Running steps have ${options.grace} s to finish`);
+      const signalled = stopRequested.then(
+        () => log.info(`Stopping. Running steps have ${options.grace} s to finish`) as unknown,
+      );
+      await Promise.race([signalled, once(process, 'message')]);
     });
-    log.info('Stopped');
   } finally {
     await server.release();
   }
