@@ -69,7 +69,10 @@ export function isSameCall(a: Call, b: Call): boolean {
 }
 
 export function mapValues<A, B>(record: Record<string, A>, map: (value: A, name: string) => B): Record<string, B> {
-  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, map(value, name)]));
+  // Several times faster than Object.fromEntries. The copy makes even "__proto__" a key of its own.
+  const mapped: Record<string, A | B> = { ...record };
+  for (const name in record) mapped[name] = map(record[name] as A, name);
+  return mapped as Record<string, B>;
 }
 
 function renderPrompt(

@@ -22,7 +22,7 @@ export function converse(saga: Saga, { conversation }: Effort, entries: Entry[])
 export function endConversation(saga: Saga, effort: Effort): void {
   if (!effort.conversation) return;
   saga.state.bytes.conversations -= effort.conversation.bytes;
-  delete effort.conversation;
+  effort.conversation = undefined;
 }
 
 export function overLength({ state }: Saga): SagaError | undefined {

@@ -3,5 +3,7 @@ export const MAX_DEPTH = 500;
 
 export function isTooDeep(value: unknown, room = MAX_DEPTH): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
+  if (room === 0) return true;
+  for (const inner of Array.isArray(value) ? value : Object.values(value)) if (isTooDeep(inner, room - 1)) return true;
+  return false;
 }

@@ -5,7 +5,26 @@ import { progressAt, type Saga } from './saga';
 const ROW_OVERHEAD = 200;
 
 export function newRow(seq: number, { node, index, step }: Position): StoredRow {
-  return { seq, node, index, step, status: 'PENDING', bytes: ROW_OVERHEAD };
+  // What most rows come to hold is laid out now, so that they share one shape and stay fast.
+  return {
+    seq,
+    node,
+    index,
+    step,
+    status: 'PENDING',
+    bytes: ROW_OVERHEAD,
+    call: undefined,
+    startedAt: undefined,
+    attempts: undefined,
+    effect: undefined,
+    unknown: undefined,
+    ran: undefined,
+    output: undefined,
+    facts: undefined,
+    error: undefined,
+    undo: undefined,
+    endedAt: undefined,
+  };
 }
 
 export function isSettled({ status }: StoredRow): boolean {

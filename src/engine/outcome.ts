@@ -45,7 +45,8 @@ function mayGoOn({ state }: Saga, { undo }: Effort): boolean {
 }
 
 function judgeDepth({ undo }: Effort, outcome: Outcome): Outcome {
-  if (outcome.kind === 'lost' || outcome.kind === 'unstarted' || !isTooDeep(outcome, MAX_DEPTH + 1)) return outcome;
+  if (outcome.kind === 'lost' || outcome.kind === 'unstarted') return outcome;
+  if (!isTooDeep(outcome.entries) && !('output' in outcome && isTooDeep(outcome.output))) return outcome;
   const { usage } = outcome;
   // Nothing reads an undo's output, and to refuse it would repeat the undo.
   if (undo && outcome.kind === 'completed') return { kind: 'completed', output: null, usage };

@@ -15,11 +15,12 @@ export function sealPages(saga: Saga): void {
   const room = due.length > 0 ? 2 * pageBytes : pageBytes;
   if (state.bytes.settled <= room) return;
 
-  const isDue = new Set(due);
+  const isDue = (row: StoredRow): boolean => owesUndo(row) && (state.phase === 'undoing' || row.superseded === true);
   const movable = Object.values(state.rows).filter(
     (row) => isSettled(row) && row.seq !== state.undoing && row.seq !== due.at(-1),
   );
-  const queue = [...movable.filter(({ seq }) => !isDue.has(seq)), ...movable.filter(({ seq }) => isDue.has(seq))];
+  // The lowest rows go first, and those that undo is about to reach go last.
+  const queue = [...movable.filter((row) => !isDue(row)), ...movable.filter(isDue)];
   let page: StoredRow[] = [];
   let bytes = 0;
   for (const row of queue) {
@@ -62,6 +63,6 @@ export function readPage(saga: Saga, page: number): void {
 export function adoptPage(saga: Saga, rows: StoredRow[]): void {
   const { state } = saga;
   state.pages = state.pages.filter(({ id }) => id !== state.reading);
-  delete state.reading;
+  state.reading = undefined;
   for (const row of rows) file(saga, row);
 }

@@ -12,22 +12,22 @@ import { haltCancelled } from './stop';
 /** Puts the saga back to where the cuts say. Its rows are then gone through once, page by page. */
 export function beginRewind(saga: Saga, cuts: Cuts): void {
   const { state } = saga;
+  const unclaimed = state.nodes.flatMap(({ legacies = {} }) => Object.values(legacies));
   state.nodes = state.nodes.map((progress, node) => rewound(progress, cuts[node]));
   state.phase = 'rewinding';
   state.rewind = { cuts, pages: state.pages.map(({ id }) => id) };
   state.bytes.results = 0;
   state.cursor = 0;
   state.skipTo = Math.max(0, ...state.nodes.map(({ jump = 0 }) => jump));
-  for (const key of ['error', 'endedAt', 'interrupted', 'cancelled', 'compensated'] as const) delete state[key];
+  for (const key of ['error', 'endedAt', 'interrupted', 'cancelled', 'compensated'] as const) state[key] = undefined;
   // What an earlier recovery left to a row that never began must pass the same tests again.
-  const unclaimed = Object.values(state.legacies);
-  state.legacies = {};
   for (const legacy of unclaimed) bequeath(saga, cuts, legacy);
   sweep(saga, state.rewind, Object.values(state.rows));
 }
 
 function rewound(progress: Progress, cut: Cut | undefined): Progress {
-  if (!cut) return { ...progress, results: {}, status: isFinished(progress) ? progress.status : 'done' };
+  if (!cut)
+    return { ...progress, results: {}, legacies: undefined, status: isFinished(progress) ? progress.status : 'done' };
   const { usage, decisions, starts, remints, window } = progress;
   const marks = cut.from.map((step, index) => progress.marks[index]?.slice(0, step) ?? '');
   while (marks.at(-1) === '') marks.pop();
@@ -45,7 +45,7 @@ export function sweep(saga: Saga, rewind: Rewind, rows: StoredRow[]): void {
   }
   const page = rewind.pages.shift();
   if (page !== undefined) return readPage(saga, page);
-  delete state.rewind;
+  state.rewind = undefined;
   state.phase = 'running';
   state.agenda = [[]];
   state.timers = wallTimers(plan, saga.now);
@@ -57,7 +57,7 @@ function reset(saga: Saga, cuts: Cuts, row: StoredRow): void {
   if (row.unknown && isResumed(cuts, row)) {
     // The same row runs again: its key is unchanged, and so is the undo that it is owed if it never does.
     row.status = 'PENDING';
-    delete row.endedAt;
+    row.endedAt = undefined;
     (progressAt(saga, row.node).revived ??= {})[row.index] = row.seq;
   } else {
     row.superseded = true;
@@ -75,7 +75,11 @@ function bequeath(saga: Saga, cuts: Cuts, given: Legacy): void {
   const legacy: Legacy = isResumed(cuts, given) ? { ...given } : { node, index, step, keySeq: given.keySeq };
   if (isRetried(cuts, given)) delete legacy.keySeq;
   if ((legacy.answer ?? legacy.guidance ?? legacy.approvedCall ?? legacy.keySeq) === undefined) return;
-  saga.state.legacies[idAt(saga, given)] = legacy;
+  leave(saga, legacy);
+}
+
+function leave(saga: Saga, legacy: Legacy): void {
+  (progressAt(saga, legacy.node).legacies ??= {})[idAt(saga, legacy)] = legacy;
 }
 
 /** Runs one row again while the saga goes on. What it did is undone first, and the rest of its iteration is minted anew. */
@@ -85,7 +89,7 @@ export function redoRow(saga: Saga, row: StoredRow, told: Pick<Inheritance, 'ans
   row.superseded = true;
   settle(saga, row, 'COMPLETED');
   abandonLane(saga, node, index, true);
-  state.legacies[idAt(saga, row)] = { node, index, step, ...told };
+  leave(saga, { node, index, step, ...told });
   if (nodeAt(saga, node).loop || plan.maxParallel !== undefined) return startLane(saga, node, index);
   // The steps after it are minted already, and must come out with higher numbers than the row that they read.
   for (let later = node + 1; state.nodes[later]?.lanes[0]; later++) abandonLane(saga, later, 0, true);

@@ -33,8 +33,8 @@ export function settle(saga: Saga, row: StoredRow, status: RowStatus): void {
 export function pass(saga: Saga, row: StoredRow, status: 'COMPLETED' | 'SKIPPED'): void {
   const { state } = saga;
   const { node, index, step } = row;
-  delete row.error;
-  delete row.unknown;
+  row.error = undefined;
+  row.unknown = undefined;
   settle(saga, row, status);
   writeMark(saga, row);
   dropIfUnread(saga, { node, index: index - 1, step });

@@ -71,8 +71,6 @@ export interface State extends Identity {
   busy: number;
   /** The rows whose work has ignored its stop signal past the grace period. */
   overdue: number[];
-  /** By row id. */
-  legacies: Record<string, Legacy>;
 
   /** The unsealed rows that are owed an undo, ascending. */
   owed: number[];
@@ -102,6 +100,8 @@ export interface Progress {
   lanes: Record<number, { seq: number; step: number }>;
   /** For an iteration whose next row is one of unknown outcome that runs again, that row. */
   revived?: Record<number, number>;
+  /** By row id. */
+  legacies?: Record<string, Legacy>;
   /** The results that something still reads. */
   results: Record<number, { output: Json; facts?: Json; bytes: number }>;
   /** In a foreach: the length of the list, the first item not yet started, and how many are under way. */
@@ -227,7 +227,6 @@ export function createState(plan: Plan, identity: Identity, now: number): State 
     efforts: {},
     busy: 0,
     overdue: [],
-    legacies: {},
     owed: [],
     doomed: [],
     gates: [],

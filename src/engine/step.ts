@@ -18,7 +18,7 @@ import { endEffort, startEffort, type Verdict } from './effort';
 import { openRowGate } from './gates';
 import { weigh } from './ledger';
 import { gateMessage, jump, matchingGate, MAX_QUESTION_LENGTH, readOutput, setOutput } from './output';
-import { idAt, stepAt, type Saga } from './saga';
+import { idAt, progressAt, stepAt, type Saga } from './saga';
 import { ownScope, rowScope } from './scope';
 import { cutShort, fail, pass } from './settle';
 
@@ -55,7 +55,8 @@ export function beginRow(saga: Saga, row: StoredRow): void {
 
 /** Takes over what the row before it in this place left, and gives the call that was approved there. */
 function inherit(saga: Saga, row: StoredRow): Call | undefined {
-  const { legacies } = saga.state;
+  const { legacies } = progressAt(saga, row.node);
+  if (!legacies) return undefined;
   const id = idAt(saga, row);
   const legacy = Object.hasOwn(legacies, id) ? legacies[id] : undefined;
   if (!legacy) return undefined;
@@ -108,9 +109,9 @@ export function concludeRow(saga: Saga, row: StoredRow, verdict: Verdict | undef
 function receiveOutput(saga: Saga, row: StoredRow, output: Json, toolFacts?: JsonObject): void {
   const { action, review } = stepAt(saga, row);
   endEffort(saga, row.seq);
-  delete row.unknown;
-  delete row.error;
-  if (isHarmless(saga, action)) delete row.effect;
+  row.unknown = undefined;
+  row.error = undefined;
+  if (isHarmless(saga, action)) row.effect = undefined;
   // Each move of a conversation has said whether it wrote.
   else if (action.kind !== 'reason') row.effect = true;
   row.ran = true;

@@ -3,6 +3,7 @@ import { endEffort, startEffort, type Verdict } from './effort';
 import { file, unfile, weigh, writeMark } from './ledger';
 import { readPage } from './pages';
 import { rowAt, type Saga } from './saga';
+import type { Page } from './state';
 
 const MAX_OUTPUT_KEPT = 8192;
 
@@ -13,13 +14,18 @@ const MAX_OUTPUT_KEPT = 8192;
 export function driveUndo(saga: Saga, which: 'owed' | 'doomed'): boolean {
   const { state } = saga;
   if (state.undoing !== undefined || state.reading !== undefined) return true;
+  const highestOf = (page: Page): number => (which === 'owed' ? page.owed : page.doomed);
   let seq = state[which].at(-1) ?? -1;
-  let page: number | undefined;
-  for (const sealed of state.pages) if (sealed[which] > seq) [seq, page] = [sealed[which], sealed.id];
+  let page: Page | undefined;
+  for (const sealed of state.pages) {
+    if (highestOf(sealed) <= seq) continue;
+    seq = highestOf(sealed);
+    page = sealed;
+  }
   if (seq < 0) return false;
   if (which === 'owed') state.compensated = true;
-  if (page === undefined) startUndo(saga, rowAt(saga, seq));
-  else readPage(saga, page);
+  if (page) readPage(saga, page.id);
+  else startUndo(saga, rowAt(saga, seq));
   return true;
 }
 
@@ -57,7 +63,7 @@ export function closeUndo(saga: Saga, row: StoredRow, status: UndoStatus, output
   delete undo.call?.run;
   if (status === 'COMPLETED') {
     row.status = 'COMPENSATED';
-    delete undo.error;
+    undo.error = undefined;
   }
   file(saga, row);
   writeMark(saga, row);
@@ -66,7 +72,7 @@ export function closeUndo(saga: Saga, row: StoredRow, status: UndoStatus, output
     undo.output = text.length > MAX_OUTPUT_KEPT ? clip(text, MAX_OUTPUT_KEPT) : output;
     weigh(saga, row, Math.min(text.length, MAX_OUTPUT_KEPT));
   }
-  if (state.undoing === row.seq) delete state.undoing;
+  if (state.undoing === row.seq) state.undoing = undefined;
 }
 
 /** The rows that wait for an operator, and why. */
