@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, readdirSync, symlinkSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { folderWith, ROOT } from './support';
 
@@ -168,4 +168,15 @@ test('runs', async () => {
     encoding: 'utf8',
   });
   expect([status, stderr]).toEqual([0, expect.stringContaining('1 passed')]);
+});
+
+test('docs/testing.md shows what the commands print', () => {
+  const page = readFileSync(join(ROOT, 'docs/testing.md'), 'utf8');
+  const folder = folderWith({ 'trip.yaml': /```yaml\n(.*?)```/s.exec(page)[1] });
+  const sessions = [...page.matchAll(/```console\n\$ sagaloop (.*?)\n(.*?)```/gs)];
+  expect(sessions).toHaveLength(3);
+  for (const [, line, output] of sessions) {
+    const args = line.match(/'[^']*'|\S+/g).map((word) => word.replaceAll("'", ''));
+    expect(cli(...args.with(1, join(folder, args[1]))).stdout).toBe(output);
+  }
 });
