@@ -153,16 +153,19 @@ describe('nothing runs unless it is asked for', () => {
   });
 
   test('an MCP server is started only under mcp: true', async () => {
-    const JOURNAL = join(dir, 'journal');
-    const args = [join(ROOT, 'test/models/bank-server.cjs'), 'stdio'];
-    const source = { name: 'bank', transport: 'stdio', command: process.execPath, args, env: { JOURNAL } };
+    const args = [join(ROOT, 'node_modules/@modelcontextprotocol/server-filesystem/dist/index.js'), dir];
+    const source = { name: 'files', transport: 'stdio', command: process.execPath, args };
+    const path = join(dir, 'saved');
     const folder = folderWith({
-      'bank.yaml': JSON.stringify({ kind: 'worker', name: 'bank', tool_sources: [source] }),
-      'pay.yaml': 'steps: [{ id: pay, worker: bank, call: pay, with: { amount: 5 } }]',
+      'files.yaml': JSON.stringify({ kind: 'worker', name: 'files', tool_sources: [source] }),
+      'save.yaml': JSON.stringify({
+        steps: [{ id: 'save', worker: 'files', call: 'write_file', with: { path, content: 'hi' } }],
+      }),
     });
-    await expect(simulate(join(folder, 'pay.yaml'), { shell: true })).rejects.toThrow('or run it with mcp: true');
-    expect(existsSync(JOURNAL)).toBe(false);
-    expect((await simulate(join(folder, 'pay.yaml'), { mcp: true })).steps.pay).toEqual({ paid: 5 });
+    await expect(simulate(join(folder, 'save.yaml'), { shell: true })).rejects.toThrow('or run it with mcp: true');
+    expect(existsSync(path)).toBe(false);
+    await simulate(join(folder, 'save.yaml'), { mcp: true });
+    expect(readFileSync(path, 'utf8')).toBe('hi');
   });
 
   test('* does not stand for an undo', async () => {

@@ -95,7 +95,7 @@ function showSupposedFailure(plan: Plan, row: string): Text[] {
   const step = stepsByName(plan).get(stepName(row));
   return section(`If ${row} fails`, [
     step?.toleratesExit ? 'It fails to launch: a non-zero exit would not fail it.' : 'It reports its own failure.',
-    ...(step?.undo ? ['So it is not undone itself, as it would be after a time-out.'] : []),
+    ...(step?.undo ? ['So it is not undone itself. After a time-out it would be.'] : []),
   ]);
 }
 
