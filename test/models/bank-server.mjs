@@ -28,9 +28,9 @@ const TOOLS = {
     process.exit(7);
   },
   // It does not heed a cancellation.
-  slow: async ({ ms }) => {
+  slow: async ({ ms }, { signal }) => {
+    signal.addEventListener('abort', () => note({ event: 'cancelled' }));
     await sleep(ms);
-    note({ event: 'effect' });
     return say('late');
   },
   whoami: (_, { requestInfo }) => {
@@ -71,6 +71,7 @@ function session() {
 }
 
 if (process.argv[2] === 'stdio') {
+  process.stdin.on('end', () => setTimeout(note, 20, { event: 'farewell' }));
   session().connect(new StdioServerTransport());
 } else {
   const sessions = new Map();

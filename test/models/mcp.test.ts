@@ -69,6 +69,19 @@ describe.each(['streamable_http', 'sse'])('a remote server over %s', (transport)
     expect(await outcome).toEqual({ kind: 'completed', output: { text: 'late' } });
   });
 
+  test('that gives no answer after an abort is cancelled in the end, with an unknown effect', async () => {
+    const { source, events } = await bank(transport);
+    const stop = new AbortController();
+    const outcome = caller(source)('slow', { ms: 50_000 }, { signal: stop.signal });
+    await until(() => events('call').length);
+    jest.useFakeTimers();
+    stop.abort();
+    jest.advanceTimersByTime(10_000);
+    jest.useRealTimers();
+    expect(await outcome).toEqual(failed('unknown', /it was stopped/));
+    await until(() => events('cancelled').length);
+  });
+
   test('that refuses a token is named, and the token is not', async () => {
     setEnv({ BANK_TOKEN: 'wrong-token' });
     const { source } = await bank(transport);
@@ -138,12 +151,14 @@ test('an aborted call ends its stdio server before it resolves, and spares the c
   expect(await call('refund')).toMatchObject({ kind: 'completed' });
 });
 
-test('closing the executor ends a stubborn server and its children', async () => {
-  const call = caller((await bank()).source);
+test('closing the executor ends its input to a server, and then a stubborn one with its children', async () => {
+  const { source, events } = await bank();
+  const call = caller(source);
   const { pids } = (await call('linger')).output;
   expect(pids.map(isRunning)).toEqual([true, true]);
   await call.executor.close();
   expect(pids.map(isRunning)).toEqual([false, false]);
+  expect(events('farewell')).toHaveLength(1);
 });
 
 test('a tool comes from the first source that has it, here the reference filesystem server', async () => {

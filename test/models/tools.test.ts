@@ -190,7 +190,7 @@ test('a command that floods or hangs is cut short, and the conversation goes on'
     call('bash', { command: 'sleep 60', timeout_seconds: 1 }),
   );
   expect(flood).toMatch(/^exit code 0\nstdout:\n1\n.*bytes omitted.*\n500000\n$/s);
-  expect(hang).toBe('! it was stopped after 1 seconds');
+  expect(hang).toBe('! it was stopped after 1 s');
 });
 
 test('an abort ends the whole command before the move resolves', async () => {

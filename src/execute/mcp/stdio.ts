@@ -9,6 +9,8 @@ import { stopGroup, watched } from '../shell/group';
 import type { Server } from './server';
 
 const LONGEST_MESSAGE = 32 * MiB;
+/** The end of its input is how MCP asks a server to leave. It has this long to save what it must. */
+const FAREWELL_MS = 500;
 
 /** The library's transport stops only the process that it started. This one stops the group, even if the worker is killed. */
 export class StdioTransport implements Transport {
@@ -82,6 +84,9 @@ export class StdioTransport implements Transport {
     if (this.running) {
       const { child, pid, release } = this.running;
       child.stdin.end();
+      if (child.exitCode === null && child.signalCode === null) {
+        await once(child, 'exit', { signal: AbortSignal.timeout(FAREWELL_MS) }).catch(() => undefined);
+      }
       await stopGroup(pid);
       release();
       // What it wrote last may still be in the pipes.

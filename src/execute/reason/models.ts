@@ -103,6 +103,5 @@ export function chooseModel(
 export function providerSecrets(): { anywhere: string[]; inErrors: string[] } {
   const keys = [...PROVIDERS.values()].flatMap(({ key }) => variable(key) ?? []);
   const urls = [...PROVIDERS.values()].flatMap(({ url }) => variable(url) ?? []);
-  const anywhere = likelySecrets([...keys, ...urls]);
-  return { anywhere, inErrors: [...anywhere, ...urls.flatMap(partsOfAddress)] };
+  return { anywhere: likelySecrets([...keys, ...urls]), inErrors: [...keys, ...urls.flatMap(partsOfAddress)] };
 }

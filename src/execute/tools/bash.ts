@@ -37,7 +37,7 @@ export const bash: Tool = {
       case 'stopped':
         return {
           kind: 'failed',
-          text: report(deadline.aborted ? `it was stopped after ${seconds} seconds` : result.reason, result),
+          text: report(deadline.aborted ? `it was stopped after ${seconds} s` : result.reason, result),
         };
       case 'unlaunched':
         return { kind: 'failed', text: `the command could not start: ${result.reason}` };

@@ -1,5 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { chmod, lstat, mkdir, readdir, readFile, realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import {
+  access,
+  chmod,
+  chown,
+  constants,
+  lstat,
+  mkdir,
+  readdir,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  stat,
+  writeFile,
+} from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { MiB } from '../../plan';
 
@@ -53,11 +67,16 @@ export async function writeText({ real, name }: Place, text: string): Promise<vo
   }
   const old = await stat(real).catch(() => undefined);
   if (old && !old.isFile()) throw new Error(`${name || '.'} is not a file`);
+  if (old) await access(real, constants.W_OK);
   await mkdir(dirname(real), { recursive: true });
   const draft = join(dirname(real), `.sagaloop-${randomUUID()}`);
   try {
     await writeFile(draft, text, { flag: 'wx', mode: old?.mode });
-    if (old) await chmod(draft, old.mode);
+    if (old) {
+      // Only root may give a file away.
+      await chown(draft, old.uid, old.gid).catch(() => undefined);
+      await chmod(draft, old.mode);
+    }
     await rename(draft, real);
   } finally {
     await rm(draft, { force: true });
