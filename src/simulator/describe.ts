@@ -1,5 +1,4 @@
-import type { Action, Approval, Condition, Loop, OutputGate, Plan } from '../plan';
-import { itemAt } from '../plan';
+import { itemAt, type Action, type Approval, type Condition, type Loop, type OutputGate, type Plan } from '../plan';
 
 export function describeCondition(condition: Condition): string {
   if ('cel' in condition) return condition.cel.trim().replace(/\s*\n\s*/g, ' ');
@@ -62,7 +61,7 @@ const UNITS = [
   [60, 'minute'],
 ] as const;
 
-export function describeSeconds(seconds: number): string {
+function describeSeconds(seconds: number): string {
   const [size, unit] = UNITS.find(([each]) => seconds > 0 && seconds % each === 0) ?? [1, 'second'];
   return `${seconds / size} ${unit}${seconds === size ? '' : 's'}`;
 }

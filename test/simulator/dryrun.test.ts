@@ -53,6 +53,15 @@ steps:
     });
   });
 
+  test('of a bounded size, however wide the schema and long the loop', async () => {
+    const properties = Object.fromEntries(Array.from({ length: 500 }, (_, at) => [`f${at}`, {}]));
+    const each = { id: 'each', foreach: Array(999).fill(0), call: 'a', output_schema: { properties } };
+    const undo = { call: 'b', with: { id: { from: '$.output.f499' } } };
+    const { row } = await dry(JSON.stringify({ steps: [{ ...each, compensation: undo }] }));
+    expect(Object.keys(row('each[0]').output)).toHaveLength(201);
+    expect(row('each[998]').output).toEqual({ f499: '‹each[998].f499›' });
+  });
+
   test('shaped by what reads it, where there is no schema', async () => {
     const { row, loops } = await dry(`
 steps:

@@ -6,9 +6,10 @@ import type { Demand } from './demand';
 
 const LABEL = /‹[^‹›]*›/g;
 
-/** A schema may recur, or fan out through its references. Past these, only what is read is spelled out. */
+/** A schema may recur or fan out, and there may be 98,901 rows of it. Past these, only what is read is spelled out. */
 const MAX_DEPTH = 4;
 const MAX_PARTS = 200;
+const MAX_LABELS = 200_000;
 
 /** Makes the values that stand for what a dry run cannot know, and knows them again wherever they turn up. */
 export class Placeholders {
@@ -34,19 +35,21 @@ export class Placeholders {
   invent(name: string, root: JsonObject = {}, demand?: Demand): Json {
     let parts = 0;
     const make = (path: string, given: Json | undefined, read: Demand | undefined, depth: number): Json => {
-      const schemas =
-        depth > MAX_DEPTH || ++parts > MAX_PARTS ? (read ? partsOf(root, given) : []) : partsOf(root, given);
+      const spare = depth <= MAX_DEPTH && ++parts <= MAX_PARTS && this.labels.size < MAX_LABELS;
+      const schemas = spare || read ? partsOf(root, given) : [];
       if (read?.item ?? schemas.some(({ type }) => [type].flat().includes('array'))) {
         const items = schemas.find((schema) => schema.items)?.items;
         const length = read?.length ?? 1;
         return this.adopt(Array.from({ length }, (_, at) => make(`${path}[${at}]`, items, read?.item, depth + 1)));
       }
-      const fields = new Map(
-        schemas.flatMap(({ properties }) => Object.entries(isObject(properties) ? properties : {})),
-      );
-      const keys = new Set([...fields.keys(), ...(read?.fields.keys() ?? [])]);
+      const declared = schemas.map(({ properties }) => properties).filter(isObject);
+      const listed = spare ? declared.flatMap((fields) => Object.keys(fields)).slice(0, MAX_PARTS) : [];
+      const keys = new Set([...listed, ...(read?.fields.keys() ?? [])]);
       if (keys.size === 0) return this.label(path);
-      const field = (key: string): Json => make(`${path}.${key}`, fields.get(key), read?.fields.get(key), depth + 1);
+      const field = (key: string): Json => {
+        const schema = declared.find((fields) => Object.hasOwn(fields, key))?.[key];
+        return make(`${path}.${key}`, schema, read?.fields.get(key), depth + 1);
+      };
       return this.adopt(Object.fromEntries([...keys].map((key) => [key, field(key)])));
     };
     return make(name, root, demand, 0);

@@ -23,7 +23,7 @@ export function conditionReads(condition: Condition | undefined): Reference[] {
   return 'cel' in condition ? celReads(condition.cel) : condition.guards.flatMap(({ path }) => guardReads(path));
 }
 
-export function valueReads(value: Value): Reference[] {
+function valueReads(value: Value): Reference[] {
   if ('value' in value) return [];
   return 'from' in value ? pathReads(value.from) : 'cel' in value ? celReads(value.cel) : templateReads(value.template);
 }
