@@ -31,7 +31,7 @@ export function announce(saga: Saga, before: Known): void {
 function notify(saga: Saga, event: Notice['event'], detail?: Pick<Notice, 'gate' | 'stuck'>): void {
   const { state, plan } = saga;
   const notice: Notice = {
-    id: `${state.traceId}-${state.serial++}`,
+    id: `${state.traceId}-notice-${state.serial++}`,
     event,
     saga_id: state.id,
     blueprint: plan.name,

@@ -79,9 +79,15 @@ export function resultSize({ output, facts }: StoredRow): number {
   return byteSize(output) + byteSize(facts);
 }
 
-/** Keeps a completed row's result if anything will read it. */
+export const OVERFULL = 'the results that later steps still read have passed 8 MiB';
+
+export function isOverfull({ state }: Saga): boolean {
+  return state.bytes.results > LIMITS.resultBytes;
+}
+
+/** Keeps a completed row's result if anything will read it. Nothing will once they are too many, since the saga halts. */
 export function keepResult(saga: Saga, row: StoredRow): void {
-  if (!isNeeded(saga, row)) return;
+  if (isOverfull(saga) || !isNeeded(saga, row)) return;
   const bytes = resultSize(row) + RESULT_OVERHEAD;
   const { output = null, facts } = row;
   progressAt(saga, row.node).results[row.index * STRIDE + row.step] = { output, facts, bytes };

@@ -1,10 +1,10 @@
-import type { Inheritance, StoredRow } from '../plan';
+import { sagaError, type Inheritance, type StoredRow } from '../plan';
 import { isReset, isResumed, isRetried } from './cuts';
 import { abandonLane, startLane } from './lanes';
 import { file, unfile } from './ledger';
 import { readPage } from './pages';
-import { keepResult } from './results';
-import { idAt, isFinished, nodeAt, progressAt, type Saga } from './saga';
+import { isOverfull, keepResult, OVERFULL } from './results';
+import { halt, idAt, isFinished, nodeAt, progressAt, type Saga } from './saga';
 import { settle } from './settle';
 import { newProgress, wallTimers, type Cut, type Cuts, type Legacy, type Progress, type Rewind } from './state';
 import { haltCancelled } from './stop';
@@ -49,6 +49,7 @@ export function sweep(saga: Saga, rewind: Rewind, rows: StoredRow[]): void {
   state.phase = 'running';
   state.agenda = [[]];
   state.timers = wallTimers(plan, saga.now);
+  if (isOverfull(saga)) halt(saga, sagaError('PAYLOAD_TOO_LARGE', OVERFULL));
   if (state.cancelled) haltCancelled(saga);
 }
 

@@ -1,8 +1,8 @@
-import { byteSize, LIMITS, sagaError, type RowStatus, type SagaError, type StoredRow } from '../plan';
+import { byteSize, sagaError, type RowStatus, type SagaError, type StoredRow } from '../plan';
 import { resolveCall } from './call';
 import { endEffort } from './effort';
 import { file, unfile, weigh, writeMark } from './ledger';
-import { dropIfUnread, keepResult } from './results';
+import { dropIfUnread, isOverfull, keepResult, OVERFULL } from './results';
 import { halt, idAt, progressAt, stepAt, type Saga } from './saga';
 import { ownScope } from './scope';
 
@@ -12,8 +12,8 @@ const UNDO_OVERHEAD = 180;
 export function settle(saga: Saga, row: StoredRow, status: RowStatus): void {
   endEffort(saga, row.seq);
   const { undo } = stepAt(saga, row);
-  // A row that is back from an unknown outcome, and has learnt nothing, keeps the undo that it had.
-  if (undo && (row.ran || row.effect) && (!row.undo || row.output !== undefined)) {
+  // A row that a resume brought back, and that has not run again, keeps the undo that it had.
+  if (undo && (row.ran || row.effect) && !(row.undo && row.status === 'PENDING')) {
     const scope = ownScope(saga, row, true);
     scope.compensation = { dirty_failure: status !== 'COMPLETED', has_forward_output: row.output !== undefined };
     const resolved = resolveCall(saga, undo, scope);
@@ -41,10 +41,7 @@ export function pass(saga: Saga, row: StoredRow, status: 'COMPLETED' | 'SKIPPED'
   state.agenda.push([node, index]);
   if (status === 'SKIPPED') return;
   keepResult(saga, row);
-  if (state.bytes.results > LIMITS.resultBytes) {
-    const message = `${idAt(saga, row)}: the results that later steps still read have passed 8 MiB`;
-    halt(saga, sagaError('PAYLOAD_TOO_LARGE', message));
-  }
+  if (isOverfull(saga)) halt(saga, sagaError('PAYLOAD_TOO_LARGE', `${idAt(saga, row)}: ${OVERFULL}`));
 }
 
 export function fail(saga: Saga, row: StoredRow, error: SagaError): void {

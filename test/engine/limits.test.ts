@@ -30,6 +30,19 @@ describe('past a limit, the saga fails and undoes', () => {
     expect(saga.ran.filter((name) => name.startsWith('undo'))).toHaveLength(status === 'COMPLETED' ? 0 : 9);
   });
 
+  test('results that land after the limit is passed do not swell the state, nor does a resume', async () => {
+    const saga = await start(
+      steps(
+        `id: e, foreach: [${range(20)}], parallel: 20, call: h`,
+        'id: z, call: h, when: [{path: e.iterations, exists: true}]',
+      ),
+      { outcomes: Object.fromEntries(range(20).map((index) => [`e[${index}]`, completed({ BIG })])) },
+    );
+    expect(sizeOf(saga)).toBeLessThan(11 * MiB);
+    expect([saga.decide('resume').status, saga.ran.length]).toEqual(['FAILED PAYLOAD_TOO_LARGE', 20]);
+    expect(sizeOf(saga)).toBeLessThan(11 * MiB);
+  });
+
   test('a loop that reads its previous pass keeps only that', async () => {
     const saga = await start(steps('id: l, call: h, until: [{path: l.BIG, exists: false}], max_iterations: 20'), {
       outcomes: Object.fromEntries(range(12).map((index) => [`l[${index}]`, completed({ BIG })])),
@@ -77,11 +90,12 @@ describe('the largest sagas', () => {
   });
 
   /** Completes every task but `z`, and gives their names. */
-  function run(saga, each = (_done) => {}) {
+  function run(saga, each?) {
     const names = [];
     while (saga.out.length > 0) {
       const [command] = saga.out;
-      each(names.push(nameOf(command.task)));
+      names.push(nameOf(command.task));
+      each?.(names.length);
       saga.outcome(command, command.task.row === 'z' ? failed() : completed());
     }
     return names;

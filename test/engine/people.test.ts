@@ -214,6 +214,14 @@ describe('needs_input', () => {
     );
   });
 
+  test('holds an answer until enough people have approved it, and a new answer starts the count again', async () => {
+    const saga = (await asking('min_approvals: 2, ')).decide('answer', 'e[0]', { text: 'red' });
+    expect(saga.attempt('approve', 'e[0]')).toContain('has approved already');
+    saga.decide('answer', 'e[0]', { actor: 'sam', text: 'blue' });
+    expect(saga.gate('e[0]')).toMatchObject({ answer: 'blue', approvals: ['sam'] });
+    expect(saga.decide('approve', 'e[0]').texts).toEqual(['', 'blue', '']);
+  });
+
   test('undoes the row that ran when it is rejected', async () => {
     expect((await asking()).decide('reject', 'e[0]').ran).toEqual(['e[0]', 'undo e[0]']);
   });
