@@ -54,7 +54,7 @@ export function oneLine(text: string): string {
 }
 
 /** What a step or an undo is given, with every expression evaluated. */
-export function showCall({ resolved_arguments, env, workdir, script, prompt }: ActView & Setting): Text[] {
+function showCall({ resolved_arguments, env, workdir, script, prompt }: ActView & Setting): Text[] {
   return [
     ...pairs('with', resolved_arguments),
     ...pairs('env', env),
