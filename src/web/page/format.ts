@@ -29,7 +29,7 @@ const UNITS = [
 
 export function relative(time: number, now: number): string {
   const unit = UNITS.find(([, ms]) => Math.abs(time - now) >= ms);
-  if (unit) return RELATIVE.format(Math.trunc((time - now) / unit[1]), unit[0]).replace('.', '');
+  if (unit) return RELATIVE.format(Math.round((time - now) / unit[1]), unit[0]).replace('.', '');
   // The two clocks may differ by a little.
   return time - now > 5000 ? 'in under a minute' : 'just now';
 }

@@ -4,7 +4,7 @@ import { useRun } from '../run/data';
 import { useMe } from '../session';
 import { FormDialog } from '../ui/dialog';
 import { TextField } from '../ui/field';
-import { parseJson, pretty } from '../ui/value';
+import { parseJson, pretty } from '../json';
 import { GateSubject } from './gate';
 import { useSend } from './send';
 

@@ -1,6 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
-import type { RecoveryOp, RecoveryPreview } from '../../../plan';
+import { isClosed, type RecoveryOp, type RecoveryPreview } from '../../../plan';
 import { get, sagaPath } from '../api';
 import { useRun } from '../run/data';
 import { RowIds } from '../ui/callout';
@@ -116,7 +116,7 @@ export function CancelDialog({ onClose }: Closable): ReactNode {
       title="Cancel the saga"
       verb="Cancel and undo"
       danger
-      blocked={state.ended_at !== null && 'The saga has closed already.'}
+      blocked={isClosed(state.status) && 'The saga has closed already.'}
       action={send}
       onClose={onClose}
     >

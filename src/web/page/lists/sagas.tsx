@@ -13,6 +13,7 @@ import { Text } from '../ui/text';
 import { Took, When } from '../ui/time';
 
 const PAGE = 50;
+const COLUMNS = ['Saga', 'Blueprint', 'Status', 'Gate or error', 'Started', 'Time'];
 
 export function SagaList(): ReactNode {
   useTitle('Sagas');
@@ -104,6 +105,11 @@ function OpenById(): ReactNode {
 function Table({ sagas }: { sagas: ListedSaga[] }): ReactNode {
   return (
     <ul className="card list sagas" aria-label="Sagas">
+      <li className="columns" aria-hidden>
+        {COLUMNS.map((column) => (
+          <span key={column}>{column}</span>
+        ))}
+      </li>
       {sagas.map((saga) => (
         <li key={`${saga.id} ${saga.started_at}`}>
           <Link href={sagaPath(saga.id)}>

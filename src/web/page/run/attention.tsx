@@ -54,18 +54,35 @@ const AFTERMATH: Partial<Record<SagaStatus, string>> = {
   RUNNING: 'The steps that are still running will settle, and then the saga will pause.',
   PAUSED: 'The saga is paused, and has not been undone.',
   COMPENSATING: 'What took effect is being undone, the latest first.',
-  COMPENSATED: 'No undo is left to run.',
+  COMPENSATED: 'The undo has finished.',
   FAILED: 'No undo ran.',
 };
 
 function Failure({ error, row }: { error: SagaError; row: RowBrief | undefined }): ReactNode {
   const { state } = useRun();
   const cancelled = error.code === 'CANCELLED';
+  const title = cancelled ? (
+    'Cancelled'
+  ) : (
+    <>
+      Failed{' '}
+      {row && (
+        <>
+          at <code>{row.id}</code>
+        </>
+      )}
+    </>
+  );
   const label = state.status === 'COMPENSATING' ? 'Still to undo, in order' : 'In effect, and not undone';
   return (
-    <Callout tone={cancelled ? 'idle' : 'failed'} icon={cancelled ? Ban : CircleX} title={<code>{error.code}</code>}>
+    <Callout
+      tone={cancelled ? 'idle' : 'failed'}
+      icon={cancelled ? Ban : CircleX}
+      title={title}
+      subtitle={<code className="muted">{error.code}</code>}
+    >
       <p className="message">
-        <Text>{error.message}</Text>
+        <Text>{error.message.slice(row ? `${row.id}: `.length : 0)}</Text>
       </p>
       {AFTERMATH[state.status] && <p className="muted">{AFTERMATH[state.status]}</p>}
       {state.stuck.length === 0 && (

@@ -1,4 +1,10 @@
-import { keepPreviousData, useQuery, useQueryClient, type UseQueryResult } from '@tanstack/react-query';
+import {
+  keepPreviousData,
+  useQuery,
+  useQueryClient,
+  type QueryFilters,
+  type UseQueryResult,
+} from '@tanstack/react-query';
 import { isClosed } from '../../../plan';
 import type { SagaHead } from '../../wire';
 import { get, sagaPath, type Params } from '../api';
@@ -29,10 +35,13 @@ export function useHead(id: string): UseQueryResult<SagaHead> {
       const last = client.getQueryState<SagaHead>(queryKey);
       const after = last?.error ? undefined : last?.data?.stamp;
       const head = await get<SagaHead>(sagaPath(id), { after }, signal);
-      await client.refetchQueries({
+      const outdated: QueryFilters = {
         queryKey: ['part', id],
         predicate: ({ state }) => head.stamp !== after || state.error !== null,
-      });
+      };
+      // A read that is under way may be of the state before.
+      await client.cancelQueries(outdated);
+      await client.refetchQueries(outdated);
       return head;
     },
     refetchInterval({ state: { data, error } }) {

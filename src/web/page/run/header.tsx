@@ -1,5 +1,6 @@
 import { Ban, ExternalLink, Play } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isClosed } from '../../../plan';
 import { withParams } from '../api';
 import { cost, plural, tokens } from '../format';
 import { Link } from '../router';
@@ -28,15 +29,23 @@ export function Header(): ReactNode {
         </div>
         <ul className="facts">
           <li>
-            <Link href={withParams('/', { blueprint: state.blueprint })}>{state.blueprint}</Link> {state.version}
+            <Link href={withParams('/', { blueprint: state.blueprint })}>{state.blueprint}</Link>
+            {state.version !== null && ` ${state.version}`}
           </li>
           <li>
             started <When time={state.started_at} />
             {state.started_by !== null && <Text>{` by ${state.started_by}`}</Text>}
           </li>
-          <li>
-            {state.ended_at === null ? 'open for' : 'took'} <Took {...state} />
-          </li>
+          {!isClosed(status) && (
+            <li>
+              open for <Took {...state} />
+            </li>
+          )}
+          {state.ended_at !== null && isClosed(status) && (
+            <li>
+              took <Took {...state} />
+            </li>
+          )}
           <li>{plural(state.row_count, 'row')}</li>
           {usage && <li>{tokens(usage)}</li>}
           {usage && usage.cost_usd !== null && <li>{cost(usage)}</li>}

@@ -39,7 +39,7 @@ function sizeOf(node: OutlineNode): Pick<Box, 'width' | 'height'> {
   const longest = Math.max(node.id.length, ...body.map(({ id }) => id.length));
   const lines = Math.min(body.length, MAX_BODY_SHOWN + 1);
   return {
-    width: Math.round(Math.min(260, Math.max(node.loop ? 188 : 148, longest * CHARACTER + 84))),
+    width: Math.round(Math.min(260, Math.max(node.loop ? 208 : 164, longest * CHARACTER + 84))),
     height: HEAD + (lines > 0 ? lines * BODY_LINE + 10 : 0),
   };
 }

@@ -1,4 +1,4 @@
-import type { OutlineNode, SagaState } from '../../../plan';
+import { isClosed, type OutlineNode, type SagaState } from '../../../plan';
 import { indexIn } from '../../focus';
 import type { RowBrief } from '../../wire';
 import { number, plural } from '../format';
@@ -22,12 +22,12 @@ export function lookOfLoop(state: SagaState, id: string, rows: RowBrief[]): Look
 }
 
 /** The look of a step that has no row. */
-export function unreached({ ended_at }: SagaState): Look {
-  return ended_at === null ? LOOKS.PENDING : { ...LOOKS.SKIPPED, label: 'Not reached' };
+export function unreached({ status }: SagaState): Look {
+  return isClosed(status) ? { ...LOOKS.SKIPPED, label: 'Not reached' } : LOOKS.PENDING;
 }
 
 export function describeLoop(loop: NonNullable<OutlineNode['loop']>, iterations: number | undefined): string {
   const most = number(loop.maxIterations);
-  if (loop.mode === 'foreach') return iterations ? `foreach · ${plural(iterations, 'item')}` : 'foreach';
+  if (loop.mode === 'foreach') return iterations ? `foreach · ${plural(iterations, 'iteration')}` : 'foreach';
   return `${loop.mode} · ${iterations ? `${number(iterations)} of ` : ''}at most ${most}`;
 }

@@ -10,6 +10,7 @@ import { Diagram } from './diagram';
 import { Header } from './header';
 import { History, Input } from './history';
 import { Inspector } from './inspector';
+import { useSupersededShown } from './row';
 import { Steps } from './steps';
 import { Timeline } from './timeline';
 
@@ -41,6 +42,8 @@ function Body(): ReactNode {
   const current = overview.data?.filter((row) => !row.superseded) ?? [];
   const wanted = useParam('tab');
   const tab = TABS.find((each) => each.toLowerCase() === wanted) ?? 'Steps';
+  // A saga that was refused at its start has no steps.
+  if (outline.length === 0) return <Attention rows={[]} />;
   return (
     <>
       <Attention rows={current} />
@@ -48,13 +51,17 @@ function Body(): ReactNode {
         {(rows) => (
           <>
             <Diagram outline={outline} live={{ state, rows: current }} />
-            <nav className="tabs" aria-label="Views of the saga">
-              {TABS.map((each) => (
-                <button key={each} aria-current={each === tab} onClick={() => setParams({ tab: each.toLowerCase() })}>
-                  {each}
-                </button>
-              ))}
-            </nav>
+            <div className="tabs">
+              {' '}
+              <nav aria-label="Views of the saga">
+                {TABS.map((each) => (
+                  <button key={each} aria-current={each === tab} onClick={() => setParams({ tab: each.toLowerCase() })}>
+                    {each}
+                  </button>
+                ))}
+              </nav>
+              {['Steps', 'Timeline'].includes(tab) && <SupersededSwitch />}
+            </div>
             <section aria-label={tab}>
               {tab === 'Steps' && <Steps overview={rows} />}
               {tab === 'Timeline' && <Timeline current={current} />}
@@ -65,5 +72,18 @@ function Body(): ReactNode {
         )}
       </Loaded>
     </>
+  );
+}
+
+function SupersededSwitch(): ReactNode {
+  return (
+    <label>
+      <input
+        type="checkbox"
+        checked={useSupersededShown()}
+        onChange={({ target }) => setParams({ superseded: target.checked ? 'shown' : undefined })}
+      />
+      Show superseded rows
+    </label>
   );
 }

@@ -1,11 +1,10 @@
 import { Clock, RotateCw, Sparkles } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { addUsage, isClosed, type StepKind, type Usage } from '../../../plan';
+import { addUsage, isClosed, type OutlineNode, type StepKind, type Usage } from '../../../plan';
 import type { RowBrief } from '../../wire';
 import { cost, plural } from '../format';
-import { setParams } from '../router';
+import { setParams, useParam } from '../router';
 import { useMe } from '../session';
-import { Fold } from '../ui/fold';
 import { lookOfRow, Status, type Look } from '../ui/status';
 import { Text } from '../ui/text';
 import { Took, type Span } from '../ui/time';
@@ -27,7 +26,7 @@ export function KindIcon({ kind }: { kind: StepKind }): ReactNode {
 }
 
 /** When a row's work ran. A row that waits for a person, or to be resumed, is not taking time. */
-export function spanOf({ status, started_at, ended_at }: Pick<RowBrief, 'status' | keyof Span>): Span {
+function spanOf({ status, started_at, ended_at }: Pick<RowBrief, 'status' | keyof Span>): Span {
   return { started_at: ended_at === null && status !== 'RUNNING' ? null : started_at, ended_at };
 }
 
@@ -61,11 +60,29 @@ export function Cells({ name, note, look, span, usage }: CellsProps): ReactNode 
   );
 }
 
-export function RowLine({ row, name }: { row: RowBrief; name?: string }): ReactNode {
-  const attempts = row.attempts > 1 ? plural(row.attempts, 'attempt') : undefined;
+/** The rows of one step or iteration. Each superseded row is folded away, or else follows the row that replaced it. */
+export function RowLines({ node, rows }: { node: OutlineNode; rows: RowBrief[] }): ReactNode {
+  const unfolded = useSupersededShown();
+  const byStep = Map.groupBy(rows.toReversed(), (row) => row.step_id);
+  return node.body.flatMap(({ id, name }) => {
+    const own = byStep.get(id) ?? [];
+    const folded = unfolded ? 0 : own.filter((row) => row.superseded && row.started_at !== null).length;
+    return own
+      .filter((row) => unfolded || !row.superseded)
+      .map((row) => <RowLine key={row.forward_seq} row={row} name={name} folded={folded} />);
+  });
+}
+
+function RowLine({ row, name, folded }: { row: RowBrief; name: string | undefined; folded: number }): ReactNode {
+  const notes = [
+    row.superseded && 'superseded',
+    folded > 0 && `replaces ${plural(folded, 'row')}`,
+    row.attempts > 1 && plural(row.attempts, 'attempt'),
+    row.error?.message ?? name,
+  ];
   return (
     <div className="fold-head">
-      <button className="line leaf" onClick={() => inspect(row)}>
+      <button className={row.superseded ? 'line leaf old' : 'line leaf'} onClick={() => inspect(row)}>
         <Cells
           name={
             <>
@@ -73,7 +90,7 @@ export function RowLine({ row, name }: { row: RowBrief; name?: string }): ReactN
               <KindIcon kind={row.kind} />
             </>
           }
-          note={<Text>{[attempts, row.error?.message ?? name].filter(Boolean).join(' · ')}</Text>}
+          note={<Text>{notes.filter(Boolean).join(' · ')}</Text>}
           look={lookOfRow(row)}
           span={spanOf(row)}
           usage={row.usage}
@@ -88,17 +105,8 @@ export function hasRun({ status, superseded, started_at }: RowBrief): boolean {
   return !superseded && (started_at !== null || status === 'FAILED');
 }
 
-/** Those of the rows that are superseded, folded away. */
-export function Superseded(props: { rows: RowBrief[] }): ReactNode {
-  const rows = props.rows.filter((row) => row.superseded);
-  if (rows.length === 0) return null;
-  return (
-    <Fold className="superseded" summary={<span className="muted">{plural(rows.length, 'superseded row')}</span>}>
-      {rows.map((row) => (
-        <RowLine key={row.forward_seq} row={row} />
-      ))}
-    </Fold>
-  );
+export function useSupersededShown(): boolean {
+  return useParam('superseded') !== undefined;
 }
 
 /** `target` is a row, an iteration or a loop. */

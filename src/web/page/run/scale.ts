@@ -7,10 +7,18 @@ export interface Scale {
   at: (time: number) => number;
   /** The idle stretches that are drawn short. */
   folds: Interval[];
+  /** Round times since the start, outside the folds. */
+  ticks: number[];
 }
 
 const MIN_FOLD_MS = 2000;
 const FOLD_SHARE = 0.08;
+const MAX_TICKS = 7;
+const STEPS_MS = [1, 10, 100, 1000, 10_000, 60_000, 600_000, 3_600_000, 43_200_000].flatMap((ms) => [
+  ms,
+  2 * ms,
+  5 * ms,
+]);
 
 /** A time axis for these intervals. A night's wait at a gate is folded, or it would leave no room for the work. */
 export function scaleOf(intervals: Interval[]): Scale {
@@ -34,5 +42,12 @@ export function scaleOf(intervals: Interval[]): Scale {
     }, time - start);
   }
   const whole = distance(end) || 1;
-  return { start, end, folds, at: (time) => distance(time) / whole };
+  const step = STEPS_MS.find((ms) => kept / ms <= MAX_TICKS) ?? kept;
+  const ticks: number[] = [];
+  for (let time = start; time < end; time += step) {
+    const fold = folds.find(([from, to]) => time > from && time < to);
+    if (fold) time += step * Math.floor((fold[1] - time) / step);
+    else ticks.push(time);
+  }
+  return { start, end, folds, ticks, at: (time) => distance(time) / whole };
 }

@@ -10,7 +10,7 @@ import { lookOfRow, lookOfRows, LOOKS } from '../ui/status';
 import { usePart, useRun } from './data';
 import { Decisions } from './decisions';
 import { describeLoop, lookOfLoop, unreached } from './loop';
-import { byNode, Cells, hasRun, RetryButton, RowLine, Superseded, totalsOf } from './row';
+import { byNode, Cells, hasRun, RetryButton, RowLines, totalsOf, useSupersededShown } from './row';
 
 const ROWS_ON_A_PAGE = 500;
 const MAX_ITERATIONS_ON_A_PAGE = 20;
@@ -40,21 +40,17 @@ export function Steps({ overview }: { overview: RowBrief[] }): ReactNode {
 }
 
 function Step({ node, rows }: NodeProps): ReactNode {
-  const [row] = currentOf(rows);
   const { state } = useRun();
-  const name = node.body[0]?.name;
   return (
     <>
-      {row ? (
-        <RowLine row={row} name={name} />
-      ) : (
+      {currentOf(rows).length === 0 && (
         <div className="fold-head">
           <div className="line leaf">
-            <Cells name={<code>{node.id}</code>} note={name} look={unreached(state)} />
+            <Cells name={<code>{node.id}</code>} note={node.body[0]?.name} look={unreached(state)} />
           </div>
         </div>
       )}
-      <Superseded rows={rows} />
+      <RowLines node={node} rows={rows} />
     </>
   );
 }
@@ -110,18 +106,14 @@ function Iterations({ node, count }: { node: OutlineNode; count: number }): Reac
 
 function Iteration({ node, index, rows, wanted }: NodeProps & { index: number; wanted: boolean }): ReactNode {
   const current = currentOf(rows);
-  const lines = (
-    <>
-      {current.map((row) => (
-        <RowLine key={row.forward_seq} row={row} name={node.body.find(({ id }) => id === row.step_id)?.name} />
-      ))}
-      <Superseded rows={rows} />
-    </>
-  );
+  const lines = <RowLines node={node} rows={rows} />;
+  if (!useSupersededShown() && current.length === 0) return null;
   if (node.loop?.ids === 'self') return lines;
   const look = current.length > 0 ? lookOfRows(current) : { ...LOOKS.SKIPPED, label: 'Superseded' };
+  const id = `${node.id}[${index}]`;
   const ticks = (
-    <span className="ticks" aria-hidden>
+    <span className="ticks">
+      <span>iteration {index + 1}</span>
       {current.map((row) => (
         <i key={row.forward_seq} data-tone={lookOfRow(row).tone} title={`${row.step_id}: ${lookOfRow(row).label}`} />
       ))}
@@ -131,8 +123,8 @@ function Iteration({ node, index, rows, wanted }: NodeProps & { index: number; w
     <Fold
       className="iteration"
       wanted={wanted || look === LOOKS.FAILED}
-      summary={<Cells name={`Iteration ${index + 1}`} note={ticks} look={look} {...totalsOf(current)} />}
-      actions={current.some(hasRun) && <RetryButton target={`${node.id}[${index}]`} />}
+      summary={<Cells name={<code>{id}</code>} note={ticks} look={look} {...totalsOf(current)} />}
+      actions={current.some(hasRun) && <RetryButton target={id} />}
     >
       {lines}
     </Fold>

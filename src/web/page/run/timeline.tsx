@@ -1,13 +1,13 @@
-import { useState, type CSSProperties, type ReactNode } from 'react';
+import type { CSSProperties, ReactNode } from 'react';
 import { focusOf } from '../../focus';
 import type { RowBrief } from '../../wire';
-import { duration, plural } from '../format';
+import { duration } from '../format';
 import { Loaded } from '../ui/notice';
 import { Pager, usePaging } from '../ui/pager';
 import { lookOfRow, LOOKS, StatusIcon, UNDO_LOOKS, type Tone } from '../ui/status';
 import { useNow, type Span } from '../ui/time';
 import { usePart, useRun } from './data';
-import { inspect } from './row';
+import { inspect, useSupersededShown } from './row';
 import { scaleOf, type Interval, type Scale } from './scale';
 
 const ROWS_ON_A_PAGE = 100;
@@ -34,10 +34,9 @@ export function Timeline({ current }: { current: RowBrief[] }): ReactNode {
 }
 
 function Chart({ rows }: { rows: RowBrief[] }): ReactNode {
-  const [unfolded, setUnfolded] = useState(false);
+  const unfolded = useSupersededShown();
   const moving = rows.some(({ status, undo }) => status === 'RUNNING' || undo?.status === 'RUNNING');
   const now = useNow(moving ? 500 : undefined);
-  const superseded = rows.filter((row) => row.superseded).length;
   const lanes = rows.filter((row) => unfolded || !row.superseded).map((row) => ({ row, bars: barsOf(row, now) }));
   const scale = scaleOf(lanes.flatMap(({ bars }) => bars.map(({ interval }) => interval)));
   return (
@@ -46,15 +45,12 @@ function Chart({ rows }: { rows: RowBrief[] }): ReactNode {
         <span>
           <i className="bar work" data-tone="done" /> Work
         </span>
-        <span className="grow">
+        <span>
           <i className="bar undo" data-tone="undone" /> Undo
         </span>
-        {superseded > 0 && (
-          <label>
-            <input type="checkbox" checked={unfolded} onChange={({ target }) => setUnfolded(target.checked)} />
-            Show {plural(superseded, 'superseded row')}
-          </label>
-        )}
+        {scale.end > 0 && (
+          <span className="origin">{`${duration(scale.end - scale.start)} from ${new Date(scale.start).toLocaleString()}`}</span>
+        )}{' '}
       </div>
       <div className="lanes">
         <Axis scale={scale} />
@@ -88,15 +84,14 @@ function Chart({ rows }: { rows: RowBrief[] }): ReactNode {
 }
 
 function Axis({ scale }: { scale: Scale }): ReactNode {
-  const { start, end, folds } = scale;
+  const { start, ticks, folds } = scale;
   return (
     <div className="axis">
-      {end > 0 && (
-        <>
-          <small>{new Date(start).toLocaleTimeString()}</small>
-          <small>+{duration(end - start)}</small>
-        </>
-      )}
+      {ticks.map((time) => (
+        <div key={time} className="tick" style={place(scale, [time, time])}>
+          <small>{duration(time - start).replace(/\.0| 0 \w+$|(?<=^0) ms/, '')}</small>
+        </div>
+      ))}
       {folds.map(([from, to]) => (
         <div key={from} className="gap" style={place(scale, [from, to])}>
           <small>{duration(to - from)} idle</small>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Json } from '../../../plan';
 import { Field } from '../ui/field';
-import { pretty } from '../ui/value';
+import { pretty } from '../json';
 import { keyOf, textOf, type Control, type Draft } from './schema';
 
 interface ControlsProps {

@@ -8,7 +8,7 @@ import { Diagram } from '../run/diagram';
 import { useMe } from '../session';
 import { Field, TextField } from '../ui/field';
 import { Empty, Loaded, Trouble } from '../ui/notice';
-import { parseJson, pretty } from '../ui/value';
+import { parseJson, pretty } from '../json';
 import { Controls } from './controls';
 import { controlsOf, inputOf, type Draft } from './schema';
 

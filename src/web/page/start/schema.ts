@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../../plan';
-import { parseJson, pretty } from '../ui/value';
+import { exact, parseJson, pretty } from '../json';
 
 /** One property of an input schema, as the form shows it. The worker, not the form, holds the input to the schema. */
 export type Control = { path: string[]; label: string; hint?: string; required: boolean; schema: JsonObject } & (
@@ -88,7 +88,7 @@ function valueOf(control: Control, draft: Draft): Json | undefined {
     case 'lines':
       return omitted && !control.required ? undefined : (typed ?? '').split('\n').filter((line) => line.trim() !== '');
     case 'number':
-      return typed ? Number(typed) : undefined;
+      return typed ? exact(Number(typed)) : undefined;
     case 'choice':
     case 'json':
       return typed ? parseJson(control.label, typed) : undefined;

@@ -1,25 +1,14 @@
 import { Check, Copy } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { isObject, messageOf, type Json } from '../../../plan';
+import { isObject, type Json } from '../../../plan';
 import { number } from '../format';
+import { compact, pretty } from '../json';
 import { Text } from './text';
 
 const SHOWN_AT_FIRST = 20_000;
 const MAX_FIELDS = 50;
 // eslint-disable-next-line no-control-regex -- these are a terminal's colour codes
 const COLOURS = /\x1b\[[\d;]*m/g;
-
-export function pretty(value: Json): string {
-  return JSON.stringify(value, null, 2);
-}
-
-export function parseJson(what: string, text: string): Json {
-  try {
-    return JSON.parse(text) as Json;
-  } catch (thrown) {
-    throw new Error(`${what} is not valid JSON: ${messageOf(thrown)}`);
-  }
-}
 
 interface ValueProps {
   label: string;
@@ -50,7 +39,7 @@ export function Value({ label, value, terminal }: ValueProps): ReactNode {
                   <Text>{name}</Text>
                 </dt>
                 <dd className={lines ? 'lines' : undefined}>
-                  <Long text={lines ? (terminal ? field.replace(COLOURS, '') : field) : pretty(field)} />
+                  <Long text={lines ? (terminal ? field.replace(COLOURS, '') : field) : compact(field)} />
                 </dd>
               </div>
             );
