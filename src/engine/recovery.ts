@@ -2,7 +2,7 @@ import type { Position, RecoveryOp, RecoveryPreview } from '../plan';
 import { cutsOf, inOrder, isBefore, isReset, isResumed, isRetried, markedRows, resetRows } from './cuts';
 import { seqAt } from './lanes';
 import { isOwed, isStanding, isUndone, MARK } from './marks';
-import { idAt, nodeAt, progressAt, type Saga } from './saga';
+import { idAt, isHarmless, nodeAt, progressAt, stepAt, type Saga } from './saga';
 import type { Cuts, Progress } from './state';
 
 const MAX_LISTED = 1000;
@@ -100,7 +100,7 @@ export function previewRecovery(saga: Saga, op: RecoveryOp, row?: string): Recov
   const undo = repeat
     .filter((each) => isOwed(each.mark) && !(each.mark === MARK.unknownOwed && isResumed(cuts, each)))
     .sort((a, b) => seqAt(saga, b) - seqAt(saga, a));
-  const irreversible = repeat.filter(({ mark }) => isStanding(mark));
+  const irreversible = repeat.filter((each) => isStanding(each.mark) && !isHarmless(saga, stepAt(saga, each).action));
   const ids = (rows: Position[]): string[] => rows.slice(0, MAX_LISTED).map((each) => idAt(saga, each));
   return {
     accepted: true,

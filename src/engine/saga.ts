@@ -11,6 +11,7 @@ import {
   itemAt,
   KiB,
   rowId,
+  type Action,
   type Condition,
   type Json,
   type Notice,
@@ -124,6 +125,11 @@ export function idAt(saga: Saga, position: Position): string {
 
 export function isFinished({ status }: Progress): boolean {
   return status === 'done' || status === 'skipped';
+}
+
+export function isHarmless({ state }: Saga, action: Action): boolean {
+  if (action.kind === 'reason') return action.agent.tools.length === 0;
+  return action.kind === 'sleep' || (action.kind === 'handler' && state.readOnly.includes(action.name));
 }
 
 export function keyOf({ state }: Saga, row: StoredRow, undo: boolean): string {

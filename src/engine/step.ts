@@ -4,7 +4,6 @@ import {
   clip,
   messageOf,
   sagaError,
-  type Action,
   type Call,
   type Condition,
   type Json,
@@ -18,7 +17,7 @@ import { endEffort, startEffort, type Verdict } from './effort';
 import { openRowGate } from './gates';
 import { weigh } from './ledger';
 import { gateMessage, jump, matchingGate, MAX_QUESTION_LENGTH, readOutput, setOutput } from './output';
-import { idAt, progressAt, stepAt, type Saga } from './saga';
+import { idAt, isHarmless, progressAt, stepAt, type Saga } from './saga';
 import { ownScope, rowScope } from './scope';
 import { cutShort, fail, pass } from './settle';
 
@@ -122,11 +121,6 @@ function receiveOutput(saga: Saga, row: StoredRow, output: Json, toolFacts?: Jso
   if (refusal) fail(saga, row, refusal);
   else if (review) openRowGate(saga, row, 'review');
   else acceptOutput(saga, row);
-}
-
-function isHarmless({ state }: Saga, action: Action): boolean {
-  if (action.kind === 'reason') return action.agent.tools.length === 0;
-  return action.kind === 'sleep' || (action.kind === 'handler' && state.readOnly.includes(action.name));
 }
 
 /** The last word on an output: the step's `gates`. */

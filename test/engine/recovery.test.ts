@@ -305,9 +305,15 @@ describe('retry', () => {
     });
   });
 
-  test('warns of an effect that was refused and has no undo', async () => {
-    const saga = await start(steps('id: a, call: h'), { outcomes: { a: failed('refused') } });
-    expect(previewRecovery(saga.saga, 'resume')).toMatchObject({ irreversible: ['a'] });
+  test.each([
+    ['write', ['a']],
+    ['look', []],
+  ])('warns of a refused result with no undo only if it had an effect: %s', async (handler, irreversible) => {
+    const saga = await start(steps(`id: a, call: ${handler}`), {
+      outcomes: { a: failed('refused') },
+      readOnly: ['look'],
+    });
+    expect(previewRecovery(saga.saga, 'resume')).toMatchObject({ repeat: ['a'], irreversible });
   });
 
   test('never builds on undone work, and names the earliest', async () => {
