@@ -168,12 +168,21 @@ test('no file tool leaves the working directory, by a path or by a link', async 
   expect(readFileSync(join(outside, 'private.txt'), 'utf8')).toBe('private');
 });
 
-test('a secret of several lines cannot be read a line at a time', async () => {
+test('a secret of several lines cannot be read a line at a time, or written over with its mask', async () => {
   setEnv({ PEM: 'first-line\nsecond-line' });
-  const { talk } = project({ pem: 'first-line\nsecond-line\n' });
-  const calls = [call('read', { path: 'pem', limit: 1 }), call('grep', { pattern: 'second' })];
+  const { talk, read } = project({ pem: 'first-line\nsecond-line\n' });
+  const calls = [
+    call('read', { path: 'pem', limit: 1 }),
+    call('grep', { pattern: 'second' }),
+    call('write', { path: 'pem', content: '***' }),
+  ];
   const { results } = await talk(calls, { env: { PEM: [{ env: 'PEM' }] } });
-  expect(results.map(({ result }) => result)).toEqual(['***\n', 'Nothing matches.']);
+  expect(results.map(({ result }) => result)).toEqual([
+    '***\n',
+    'Nothing matches.',
+    expect.stringContaining('holds a secret'),
+  ]);
+  expect(read('pem')).toBe('first-line\nsecond-line\n');
 });
 
 test("bash has the clean environment of a script, and a non-zero exit is the model's to read", async () => {

@@ -37,7 +37,12 @@ export const write: Tool = {
   writes: true,
   async run(args, { setting }) {
     const { path, content } = args as { path: string; content: string };
-    await writeText(await locate(setting.workdir, path), content);
+    const place = await locate(setting.workdir, path);
+    const old = await readText(place).catch(() => '');
+    if (setting.mask.text(old) !== old) {
+      throw new Error(`${path} holds a secret that you see as ***, and would lose it. Change the rest with edit`);
+    }
+    await writeText(place, content);
     return returned(`Wrote ${path}.`);
   },
 };
