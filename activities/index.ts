@@ -48,7 +48,7 @@ export function createActivities(host: Host): Activities {
     'sagaloop.previous': () => heartbeating(async () => previous(await host.settings())),
     'sagaloop.isOpen': isOpen,
     'sagaloop.notify': (notice) =>
-      heartbeating(async () => void (await host.notify?.(notice, { signal: Context.current().cancellationSignal }))),
+      heartbeating(async () => {await host.notify?.(notice, { signal: Context.current().cancellationSignal });}),
     'sagaloop.catalog': () => Promise.resolve(host.blueprints()),
   };
 }

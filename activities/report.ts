@@ -6,7 +6,7 @@ import type { Outcome, Task } from '../src/plan';
 export function logOf({ sagaId, row: rowId, seq: forwardSeq, undo }: Task): Log {
   const { log } = Context.current();
   const at =
-    (level: keyof Log): Log[keyof Log] =>
+    (level: keyof Log): Log['info'] =>
     (message, fields) =>
       log[level](message, { ...fields, sagaId, rowId, forwardSeq, ...(undo && { undo }) });
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };

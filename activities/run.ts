@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure } from '@temporalio/activity';
+import type { WorkflowHandle } from '@temporalio/client';
 import type { MetricMeter } from '@temporalio/common';
 import type { Executor } from '../src/execute';
 import {
@@ -88,41 +89,30 @@ export class Runner {
   }
 
   /** Runs the work after any other of its row, and tells the saga if it will not stop. */
-  private async alone({ task, ticket }: RunRequest, work: () => Promise<Outcome>, stop: Stop): Promise<Outcome> {
-    const row = task.key.replace(/-undo$/, '');
+  private async alone(request: RunRequest, work: () => Promise<Outcome>, stop: Stop): Promise<Outcome> {
+    const row = request.task.key.replace(/-undo$/, '');
     const start = (): Promise<Outcome> | Outcome => (stop.cause ? stopped(stop) : work());
     const running = this.underWay.get(row)?.then(start, start) ?? work();
-    const leave = (): void => void (this.underWay.get(row) === running && this.underWay.delete(row));
+    const leave = (): void => {
+      if (this.underWay.get(row) === running) this.underWay.delete(row);
+    };
     this.underWay.set(row, running);
-
     const saga = ownSaga();
-    let timer: NodeJS.Timeout | undefined;
-    const complain = (): void => {
-      // From here an operator decides, and may well choose not to wait.
-      if (stop.cause !== 'forgotten') void tell().then(leave);
-    };
-    const tell = async (): Promise<void> => {
-      while (timer && stop.cause !== 'forgotten') {
-        try {
-          return await saga.signal(OVERDUE_SIGNAL, { seq: task.seq, ticket });
-        } catch {
-          await sleep(REMINDER_MS, undefined, { ref: false });
-        }
-      }
-      await running;
-    };
-    const onAbort = (): void => {
-      if (stop.cause !== 'shutdown') timer = setTimeout(complain, this.graceMs);
-    };
-    stop.signal.addEventListener('abort', onAbort);
-    try {
-      return await running;
-    } finally {
-      stop.signal.removeEventListener('abort', onAbort);
-      clearTimeout(timer);
-      timer = undefined;
-      leave();
-    }
+    stop.signal.addEventListener('abort', () => {
+      // Once the saga knows, an operator decides, and may well choose not to wait.
+      void reportOverdue(saga, request, stop, this.graceMs).then((told) => told && leave());
+    });
+    return running.finally(leave);
+  }
+}
+
+/** Says whether it had to. */
+async function reportOverdue(saga: WorkflowHandle, { task, ticket }: RunRequest, stop: Stop, graceMs: number): Promise<boolean> {
+  for (let wait = graceMs; ; wait = REMINDER_MS) {
+    await sleep(wait, undefined, { ref: false });
+    if (stop.over || (stop.cause !== 'deadline' && stop.cause !== 'cancel')) return false;
+    const sent = await saga.signal(OVERDUE_SIGNAL, { seq: task.seq, ticket }).then(() => true, () => false);
+    if (sent) return true;
   }
 }
 

@@ -10,6 +10,8 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Tells a task's work when to stop. The deadline is kept here, since Temporal's would leave the work running. */
 export class Stop {
   cause?: Cause;
+  /** The work has ended. */
+  over = false;
   private readonly controller = new AbortController();
   readonly signal = this.controller.signal;
   private timer?: NodeJS.Timeout;
@@ -27,6 +29,7 @@ export class Stop {
   }
 
   dispose(): void {
+    this.over = true;
     clearTimeout(this.timer);
   }
 

@@ -1,6 +1,6 @@
 import { CancellationScope, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import type { Event } from '../src/engine';
-import { byteSize, isObject, OVERDUE_SIGNAL, SIGNALS } from '../src/plan';
+import { isTooDeep, MAX_DEPTH, type Event } from '../src/engine';
+import { byteSize, isObject, MiB, OVERDUE_SIGNAL, SIGNALS } from '../src/plan';
 import { EVENTS, type History } from './history';
 
 /** What comes from outside. It is plain JSON, so that a run can hand on what it has not dealt with. */
@@ -16,8 +16,10 @@ export class Inbox {
     history: History,
   ) {
     const post = (letter: Letter | undefined, payload?: unknown): void => {
-      history.receive(EVENTS.signal, byteSize(payload));
-      if (letter) this.letters.push(letter);
+      // Such a payload could be neither measured nor handed on. Without it, the signal is refused as malformed.
+      const unusable = isTooDeep(payload, 2 * MAX_DEPTH);
+      history.receive(EVENTS.signal, unusable ? MiB : byteSize(payload));
+      if (letter) this.letters.push(unusable && letter.type === 'signal' ? { ...letter, payload: false } : letter);
     };
     for (const name of SIGNALS) {
       setHandler(defineSignal<[unknown]>(name), (payload) => post({ type: 'signal', name, payload }, payload));

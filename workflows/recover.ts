@@ -1,5 +1,5 @@
 import { ApplicationFailure } from '@temporalio/workflow';
-import { openSaga, receiptOf } from '../src/engine';
+import { isTooDeep, openSaga, receiptOf } from '../src/engine';
 import { byteSize, isObject, type Epilogue, type Json, type Previous, type Receipt } from '../src/plan';
 import { recorded } from './activities';
 import { newBaggage, requireFormat } from './carry';
@@ -21,7 +21,7 @@ function standDown(previous: Previous, requestId: string | null, receipt: Receip
 
 /** Takes up a closed saga, if the engine accepts the resume or retry that `request` asks for. */
 export async function recover(request: Json | undefined, run: Run): Promise<Driver> {
-  const { op, after_run: afterRun, ...payload } = isObject(request) ? request : {};
+  const { op, after_run: afterRun, ...payload } = isObject(request) && !isTooDeep(request) ? request : {};
   const requestId = typeof payload.request_id === 'string' && payload.request_id ? payload.request_id : null;
   const previous = await recorded['sagaloop.previous']();
   run.history.receive(EVENTS.activity, byteSize(previous));

@@ -1,5 +1,5 @@
 import { proxyActivities, sleep, uuid4, workflowInfo } from '@temporalio/workflow';
-import { createState, openSaga, refuse, startProblem } from '../src/engine';
+import { createState, isTooDeep, MAX_DEPTH, openSaga, refuse, startProblem } from '../src/engine';
 import {
   byteSize,
   FORMAT,
@@ -30,6 +30,7 @@ function parseStart(given: unknown): StartRequest | string {
   }
   const stray = Object.keys(given).find((key) => !KEYS.includes(key));
   if (stray !== undefined) return `the argument has the key "${stray}", and takes only ${KEYS.join(', ')}`;
+  if (isTooDeep(given.input)) return `input nests more than ${MAX_DEPTH} deep`;
   const request: StartRequest = { blueprint: given.blueprint, input: given.input ?? {} };
   for (const key of ['blueprint', 'version', 'started_by'] as const) {
     const value = given[key] ?? undefined;

@@ -9,7 +9,7 @@ import {
   TimeoutFailure,
   type ActivityOptions,
 } from '@temporalio/workflow';
-import type { RunCommand } from '../src/engine';
+import { isTooDeep, MAX_DEPTH, type RunCommand } from '../src/engine';
 import {
   byteSize,
   LIMITS,
@@ -104,6 +104,10 @@ export async function runForeign(command: RunCommand, job: ActivityJob, graceMs:
     // It hears of a time-out only by a heartbeat, and Temporal cannot say when it has stopped.
     if (cause instanceof TimeoutFailure) await CancellationScope.nonCancellable(() => sleep(graceMs));
     return foreignFailure(command, job, cause);
+  }
+  if (isTooDeep(returned)) {
+    const error = sagaError('OUTPUT_INVALID', `the output nests more than ${MAX_DEPTH} deep`);
+    return task.undo ? { kind: 'completed', output: {} } : { kind: 'failed', effect: 'refused', error };
   }
   const output = JSON.parse(JSON.stringify(returned ?? {})) as Json;
   const tooLarge = byteSize(output) > LIMITS.valueBytes;

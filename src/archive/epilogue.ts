@@ -21,7 +21,7 @@ export async function closingOf(client: Client, id: string, run?: string): Promi
     if (thrown.cause instanceof CancelledFailure) {
       return { epilogue: ((await handle.describe()).memo as SagaMemo | undefined)?.sagaloopEpilogue };
     }
-    const detail: unknown = thrown.cause instanceof ApplicationFailure ? thrown.cause.details?.[0] : undefined;
+    const detail = thrown.cause instanceof ApplicationFailure ? thrown.cause.details?.[0] : undefined;
     return { epilogue: isObject(detail) ? (detail as unknown as SagaResult).epilogue : undefined };
   }
 }

@@ -53,7 +53,8 @@ export class SagaClient {
   }
 
   /** Gives the saga's id as soon as Temporal has the start. No worker need be running. */
-  async start(blueprint: string, { id, version, input, startedBy, reuseId }: StartOptions = {}): Promise<string> {
+  async start(blueprint: string, options: StartOptions = {}): Promise<string> {
+    const { id, version, input, startedBy, reuseId } = options;
     const bytes = byteSize(input);
     if (bytes > LIMITS.valueBytes) {
       throw new SagaClientError('INVALID_INPUT', `The input is ${bytes} bytes, and the limit is 1 MiB.`);
@@ -75,9 +76,16 @@ export class SagaClient {
       });
     } catch (thrown) {
       if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw thrown;
+      if (!reuseId && (await this.neverBegan(workflowId))) return this.start(blueprint, { ...options, reuseId: true });
       throw new SagaClientError('ALREADY_STARTED', `A saga with the id "${workflowId}" has been started already.`);
     }
     return workflowId;
+  }
+
+  /** A start that was turned away does not use up its id. */
+  private async neverBegan(id: string): Promise<boolean> {
+    const at = await this.remote(id).locate().catch(() => undefined);
+    return at?.open === false && (at.summary?.code === 'INVALID_INPUT' || at.summary?.code === 'UNKNOWN_BLUEPRINT');
   }
 
   /** Waits until a worker has taken the start, and throws if it refused the blueprint's name or the input. */

@@ -1,0 +1,131 @@
+import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { SagaPlugin } from '../../src';
+import { collect, eventually, openLab } from '../support/lab';
+
+const workflowsPath = join(__dirname, 'fixtures/workflows.ts');
+const saying = (text, top = '') => `${top}\nsteps: [{id: say, call: note, with: {text: ${text}}}]`;
+const GATED = (text) => `steps: [{id: a, call: note, requires_approval: true}, {id: b, call: note, with: {text: ${text}}}]`;
+
+/** Every string and byte in a message. */
+const textOf = (value) =>
+  typeof value !== 'object' || value === null || ArrayBuffer.isView(value)
+    ? Buffer.from(ArrayBuffer.isView(value) ? value : String(value)).toString()
+    : Object.values(value).map(textOf).join(' ');
+
+let lab;
+afterEach(() => lab.close());
+
+test('it works beside the user’s own workflows and activities, bundled at the start or before it', async () => {
+  lab = await openLab({ blueprints: { plain: saying('hi') }, idle: true });
+  const activities = { hello: async (name) => `hello ${name}` };
+  const plugins = [new SagaPlugin({ blueprints: [] })];
+  const workflowBundle = await bundleWorkflowCode({ workflowsPath, plugins, logger: new DefaultLogger('ERROR') });
+  for (const code of [{ workflowsPath }, { workflowBundle }]) {
+    const stop = await lab.startWorker({ worker: { ...code, activities } });
+    const options = { taskQueue: lab.taskQueue, workflowId: crypto.randomUUID(), args: ['you'] };
+    expect(await lab.client.workflow.execute('greet', options)).toBe('hello you COMPLETED');
+    await stop();
+  }
+});
+
+test('a worker that could not run its blueprints does not start', async () => {
+  lab = await openLab({ blueprints: { a: 'steps: [{id: a, call: nite}, {id: b, run: "true"}]' }, idle: true });
+  await expect(lab.startWorker({ shell: false })).rejects.toThrow(/"nite"[^]*shell: true/);
+  const handlers = { nite() {} };
+  await expect(lab.startWorker({ handlers, worker: { workflowBundle: { code: '' } } })).rejects.toThrow('bundleWorkflowCode');
+  await expect(lab.startWorker({ handlers, graceSeconds: NaN })).rejects.toThrow('graceSeconds must be');
+  writeFileSync(join(lab.dir, 'a.yaml'), 'stepz: []');
+  await expect(lab.startWorker()).rejects.toMatchObject({ name: 'BlueprintError' });
+});
+
+test('a start takes the highest version unless it names one', async () => {
+  const version = (number) => saying(`v${number}`, `name: order\nversion: ${number}`);
+  lab = await openLab({ blueprints: { a: version('1.9'), b: version('1.10'), c: version('1.2') } });
+  expect((await lab.run('order')).steps.say.text).toBe('v1.10');
+  expect((await lab.run('order', {}, { version: '1.2' })).steps.say.text).toBe('v1.2');
+});
+
+test('a saga keeps its plan through an edit, and a closed one is shown with no worker', async () => {
+  lab = await openLab({ blueprints: { order: GATED('old') } });
+  const id = await lab.sagas.start('order');
+  await lab.gate(id, 'a');
+  await lab.stopWorker();
+  writeFileSync(join(lab.dir, 'order.yaml'), GATED('new'));
+  const stop = await lab.startWorker();
+  await lab.sagas.approve(id, 'a', { actor: 'lee' });
+  await lab.sagas.result(id);
+  await stop();
+  expect((await lab.sagas.show(id)).steps.b.text).toBe('old');
+});
+
+test('in a rolling deploy, a start that reaches the older worker succeeds', async () => {
+  lab = await openLab({ blueprints: { old: saying('old') } });
+  writeFileSync(join(lab.dir, 'new.yaml'), 'steps: [{id: a, call: added}, {id: b, call: peek}]');
+  await lab.startWorker({ handlers: { added: () => ({ ran: true }), peek: { readOnly: true, run: () => ({}) } } });
+  await eventually('both workers', async () => {
+    const request = { namespace: 'default', taskQueue: { name: lab.taskQueue } };
+    return (await lab.client.workflowService.describeTaskQueue(request)).pollers.length === 2;
+  });
+  const views = await Promise.all(Array.from({ length: 12 }, () => lab.run('new')));
+  expect(views.map(({ status }) => status)).toEqual(Array(12).fill('COMPLETED'));
+  expect((await lab.run('neither')).error.code).toBe('UNKNOWN_BLUEPRINT');
+}, 120_000);
+
+test('a payload codec covers all that is stored', async () => {
+  const key = randomBytes(32);
+  const codec = {
+    encode: async (payloads) =>
+      payloads.map(({ metadata, data }) => {
+        const iv = randomBytes(16);
+        return { metadata: { ...metadata, iv }, data: createCipheriv('aes-256-ctr', key, iv).update(data ?? Buffer.alloc(0)) };
+      }),
+    decode: async (payloads) =>
+      payloads.map(({ metadata: { iv, ...metadata }, data }) => ({
+        metadata,
+        data: iv ? createDecipheriv('aes-256-ctr', key, iv).update(data) : data,
+      })),
+  };
+  const order = `
+steps:
+  - {id: each, foreach: [1, 2, 3, 4, 5, 6, 7, 8], call: note, with: {text: "{{ .Input.card }}"}, compensation: {call: note}}
+  - {id: read, call: look, with: {text: "{{ .Input.card }}"}}
+  - {id: last, call: note, requires_approval: true, with: {text: "{{ .Input.card }}", fail: true}}`;
+  const small = { continueAfterEvents: 30, pageBytes: 1024 };
+  lab = await openLab({ blueprints: { order }, dataConverter: { payloadCodecs: [codec] }, notify() {}, ...small });
+  const id = await lab.sagas.start('order', { input: { card: 'top-secret' } });
+  await lab.gate(id, 'last');
+  await lab.sagas.approve(id, 'last', { actor: 'top-secret' });
+  const { error, rows } = await lab.ends(id);
+  expect([error.message, rows[0].output.text]).toEqual([expect.stringContaining('top-secret'), 'top-secret']);
+
+  const runs = await eventually('the list', async () => {
+    const found = await collect(lab.client.workflow.list({ query: `TaskQueue = '${lab.taskQueue}'` }));
+    return new Set(found.map(({ type }) => type)).size === 3 && found.some(({ status }) => status.name === 'FAILED') && found;
+  });
+  for (const { workflowId, runId } of runs) {
+    const history = await lab.client.workflow.getHandle(workflowId, runId).fetchHistory();
+    expect(textOf(history)).toContain(lab.taskQueue);
+    expect(textOf(history)).not.toContain('top-secret');
+  }
+});
+
+test('search attributes are set and used where they are registered', async () => {
+  lab = await openLab({ idle: true });
+  const namespace = lab.taskQueue;
+  const { workflowService, operatorService } = lab.client.connection;
+  await workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: { seconds: 86_400 } });
+  const searchAttributes = { SagaBlueprint: 2, SagaStatus: 2 };
+  await eventually('the namespace', () => operatorService.addSearchAttributes({ namespace, searchAttributes }).catch(() => false));
+  await lab.close();
+
+  lab = await openLab({ blueprints: { order: GATED('b'), other: saying('x') }, namespace });
+  const [id] = await Promise.all([lab.sagas.start('order'), lab.run('other')]);
+  const find = (query) => eventually(query, async () => (await lab.client.workflow.count(query)).count === 1);
+  await find("SagaBlueprint = 'order' AND SagaStatus = 'AWAITING_HUMAN'");
+  await find("SagaStatus = 'COMPLETED'");
+  expect(await collect(lab.sagas.list({ blueprint: 'order', status: 'AWAITING_HUMAN' }))).toMatchObject([{ id }]);
+  expect(await collect(lab.sagas.list({ blueprint: "x' OR SagaBlueprint = 'order" }))).toEqual([]);
+});
