@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { ignore, pullParts, readChunk, releaseChunk, split, toBytes, writeChunks } from '../src/archive';
@@ -9,6 +10,7 @@ import { heartbeating, ownSaga } from './context';
 export async function pull(subject: Subject): Promise<Uint8Array[]> {
   const { client, cancellationSignal } = Context.current();
   const saga = ownSaga();
+  setMaxListeners(0, cancellationSignal);
   const parts = await client.withAbortSignal(cancellationSignal, () =>
     pullParts(subject, (request) => saga.query(QUERIES.part, request)),
   );

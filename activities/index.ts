@@ -11,7 +11,7 @@ import {
   type StartRequest,
 } from '../src/plan';
 import { isOpen, parcel, read, release, seal } from './archive';
-import { heartbeating } from './context';
+import { heartbeating, ownSaga } from './context';
 import { previous } from './previous';
 import { Runner } from './run';
 
@@ -46,9 +46,14 @@ export function createActivities(host: Host): Activities {
     'sagaloop.read': read,
     'sagaloop.release': release,
     'sagaloop.previous': () => heartbeating(async () => previous(await host.settings())),
+    'sagaloop.cancel': async () => {
+      await ownSaga().cancel();
+    },
     'sagaloop.isOpen': isOpen,
     'sagaloop.notify': (notice) =>
-      heartbeating(async () => {await host.notify?.(notice, { signal: Context.current().cancellationSignal });}),
+      heartbeating(async () => {
+        await host.notify?.(notice, { signal: Context.current().cancellationSignal });
+      }),
     'sagaloop.catalog': () => Promise.resolve(host.blueprints()),
   };
 }

@@ -1,27 +1,27 @@
 import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError, type WorkflowExecutionInfo } from '@temporalio/client';
-import { closingOf, ignore, literal, SAGAS } from '../src/archive';
+import { closingOf, ignore, narrowed, SAGAS } from '../src/archive';
 import type { Found, Previous, SagaMemo, Settings } from '../src/plan';
 import { ownSaga } from './context';
 
-const LIST_WAIT_MS = 50;
+const LIST_WAIT_MS = { first: 20, last: 5000 };
 
 const GONE = "no earlier run of this saga is left: it never ran, or the namespace's retention has deleted it";
 const TERMINATED = 'the saga was terminated, so it left no record to go on from';
 
-/** The run that closed last before this one began. */
-async function lastRun(): Promise<WorkflowExecutionInfo | undefined> {
+/** The saga's other runs. Lists lag, and to go on from an older run would repeat effects, so it waits for a true one. */
+async function earlierRuns(): Promise<WorkflowExecutionInfo[]> {
   const context = Context.current();
   const { workflowId, runId } = ownSaga();
-  const query = `${SAGAS} AND WorkflowId = ${literal(workflowId)} AND ExecutionStatus != 'ContinuedAsNew'`;
-  for (; ; await context.sleep(LIST_WAIT_MS)) {
+  const query = narrowed(SAGAS, 'WorkflowId', workflowId);
+  for (let wait = LIST_WAIT_MS.first; wait < LIST_WAIT_MS.last; wait *= 1.5) {
     const runs: WorkflowExecutionInfo[] = [];
-    for await (const run of context.client.workflow.list({ query })) runs.push(run);
+    for await (const run of context.client.workflow.list({ query })) if (run.workflowId === workflowId) runs.push(run);
     const others = runs.filter((run) => run.runId !== runId);
-    // Lists lag. To go on from an older run would repeat effects, so the list must first show things as they are.
-    if (others.length === runs.length || others.some((run) => !run.closeTime)) continue;
-    return others.sort((a, b) => Number(b.closeTime) - Number(a.closeTime))[0];
+    if (others.length < runs.length && others.every((run) => run.closeTime)) return others;
+    await context.sleep(wait);
   }
+  throw new Error("Temporal's list of workflows is behind.");
 }
 
 async function endingAt(run: string): Promise<Found | undefined> {
@@ -36,7 +36,7 @@ async function endingAt(run: string): Promise<Found | undefined> {
 }
 
 export async function previous(settings: Settings): Promise<Previous> {
-  const last = await lastRun();
+  const [last] = (await earlierRuns()).sort((a, b) => Number(b.closeTime) - Number(a.closeTime));
   const found = last && (await endingAt(last.runId));
   const summary = (last?.memo as SagaMemo | undefined)?.sagaloop;
   return found ? { ...found, settings, summary } : { settings, run: null, problem: GONE };

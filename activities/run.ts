@@ -107,11 +107,19 @@ export class Runner {
 }
 
 /** Says whether it had to. */
-async function reportOverdue(saga: WorkflowHandle, { task, ticket }: RunRequest, stop: Stop, graceMs: number): Promise<boolean> {
+async function reportOverdue(
+  saga: WorkflowHandle,
+  { task, ticket }: RunRequest,
+  stop: Stop,
+  graceMs: number,
+): Promise<boolean> {
   for (let wait = graceMs; ; wait = REMINDER_MS) {
     await sleep(wait, undefined, { ref: false });
     if (stop.over || (stop.cause !== 'deadline' && stop.cause !== 'cancel')) return false;
-    const sent = await saga.signal(OVERDUE_SIGNAL, { seq: task.seq, ticket }).then(() => true, () => false);
+    const sent = await saga.signal(OVERDUE_SIGNAL, { seq: task.seq, ticket }).then(
+      () => true,
+      () => false,
+    );
     if (sent) return true;
   }
 }

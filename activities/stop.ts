@@ -13,7 +13,7 @@ export class Stop {
   /** The work has ended. */
   over = false;
   private readonly controller = new AbortController();
-  readonly signal = this.controller.signal;
+  readonly signal: AbortSignal = this.controller.signal;
   private timer?: NodeJS.Timeout;
 
   constructor(private readonly request: RunRequest) {

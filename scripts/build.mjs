@@ -1,10 +1,11 @@
 // Builds dist/. With --quick, it leaves out the type declarations.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, copyFileSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { relative, resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
+import { buildWeb } from './build-web.mjs';
 
 process.chdir(resolve(import.meta.dirname, '..'));
 const require = createRequire(import.meta.url);
@@ -12,6 +13,9 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 /** These are published only as ES modules, which a user's jest cannot load. */
 const INLINED = ['@marcbachmann/cel-js', 'unbash'];
+
+/** As hundreds of small files, these would take longer to load than `validate` takes to run. */
+const INLINED_IN_CLI = ['ajv', 'commander', 'yaml', 'zod'];
 
 const forNode = {
   bundle: true,
@@ -36,11 +40,16 @@ async function buildEntries() {
   const entryPoints = {
     index: 'src/index.ts',
     client: 'src/client/index.ts',
-    ...(existsSync('src/testing.ts') && { testing: 'src/testing.ts' }),
+    testing: 'src/testing.ts',
   };
   await Promise.all([
     build({ ...forNode, entryPoints, plugins: [sharedClient] }),
-    build({ ...forNode, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }),
+    build({
+      ...forNode,
+      entryPoints: { cli: 'src/cli/main.ts' },
+      external: forNode.external.filter((name) => !INLINED_IN_CLI.includes(name)),
+      banner: { js: '#!/usr/bin/env node' },
+    }),
     build({
       ...forNode,
       entryPoints: { workflows: 'workflows/index.ts' },
@@ -81,7 +90,7 @@ function buildTypes() {
 }
 
 rmSync('dist', { recursive: true, force: true });
-await buildEntries();
+await Promise.all([buildEntries(), buildWeb()]);
 await buildWorkflowBundle();
 buildSchema();
 if (!process.argv.includes('--quick')) buildTypes();

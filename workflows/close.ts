@@ -1,11 +1,4 @@
-import {
-  ApplicationFailure,
-  CancelledFailure,
-  condition,
-  getExternalWorkflowHandle,
-  upsertMemo,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { ApplicationFailure, CancelledFailure, condition, upsertMemo } from '@temporalio/workflow';
 import { toBytes } from '../src/archive/bytes';
 import type { Saga, State } from '../src/engine';
 import {
@@ -20,6 +13,7 @@ import {
   type SagaResult,
   type SagaStatus,
 } from '../src/plan';
+import { recorded } from './activities';
 import type { Driver } from './driver';
 import { wholeRecord } from './queries';
 import type { Run } from './run';
@@ -75,9 +69,8 @@ function isCancel(error: SagaError | null): boolean {
 async function closeCancelled(epilogue: Epilogue, { inbox }: Run): Promise<never> {
   upsertMemo({ sagaloopEpilogue: epilogue } satisfies SagaMemo);
   if (!inbox.cancelRequested) {
-    // It was an earlier run that was asked.
-    const { workflowId, runId } = workflowInfo();
-    await getExternalWorkflowHandle(workflowId, runId).cancel();
+    // It was an earlier run that was asked, and a workflow cannot ask itself.
+    await recorded['sagaloop.cancel']();
     await condition(() => inbox.cancelRequested);
   }
   throw new CancelledFailure('The saga was cancelled.');

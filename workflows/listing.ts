@@ -4,6 +4,8 @@ import { statusOf, summariseGate, type Saga } from '../src/engine';
 import {
   byteSize,
   clip,
+  KiB,
+  type GateSummary,
   SEARCH_ATTRIBUTES,
   type Notice,
   type SagaMemo,
@@ -12,8 +14,22 @@ import {
 } from '../src/plan';
 import { EVENTS, type History } from './history';
 
-const MAX_GATES = 50;
+/** A page of a list must fit one message. */
+const GATES_BYTES = 8 * KiB;
 const MAX_MESSAGE = 500;
+
+function firstGates(saga: Saga): GateSummary[] {
+  const listed: GateSummary[] = [];
+  let room = GATES_BYTES;
+  for (const gate of saga.state.gates) {
+    const summary = summariseGate(saga, gate);
+    summary.message &&= clip(summary.message, MAX_MESSAGE);
+    room -= byteSize(summary);
+    if (room < 0) break;
+    listed.push(summary);
+  }
+  return listed;
+}
 
 function summaryOf(saga: Saga): SagaSummary {
   const { gates, error } = saga.state;
@@ -21,10 +37,7 @@ function summaryOf(saga: Saga): SagaSummary {
     blueprint: saga.plan.name,
     status: statusOf(saga),
     code: error?.code ?? null,
-    gates: gates.slice(0, MAX_GATES).map((gate) => {
-      const summary = summariseGate(saga, gate);
-      return { ...summary, message: summary.message && clip(summary.message, MAX_MESSAGE) };
-    }),
+    gates: firstGates(saga),
     gate_count: gates.length,
   };
 }

@@ -1,12 +1,16 @@
 import type { Client } from '@temporalio/client';
 import { SEARCH_ATTRIBUTES, WORKFLOWS } from '../plan';
 
-export const SAGAS = `WorkflowType = '${WORKFLOWS.saga}'`;
-export const OPEN_SAGAS = `${SAGAS} AND ExecutionStatus = 'Running'`;
+export const SAGAS = `WorkflowType = '${WORKFLOWS.saga}' AND ExecutionStatus != 'ContinuedAsNew'`;
+export const OPEN_SAGAS = `WorkflowType = '${WORKFLOWS.saga}' AND ExecutionStatus = 'Running'`;
 
-/** Text as a string literal of a list filter. */
-export function literal(text: string): string {
-  return `'${text.replaceAll(/['"\\]/g, '\\$&')}'`;
+/**
+ * Narrows a list filter to where `name` is `value`, or is not set. A value that would need escaping leaves the filter
+ * as it is, since the server does not match escapes reliably. So the caller must also check what it gets.
+ */
+export function narrowed(query: string, name: string, value: string | undefined, { orUnset = false } = {}): string {
+  if (!value || /['"\\\p{Cc}]/u.test(value)) return query;
+  return `${query} AND (${name} = '${value}'${orUnset ? ` OR ${name} IS NULL` : ''})`;
 }
 
 /** Asks by using them, since Temporal Cloud lets no worker list a namespace's attributes. */

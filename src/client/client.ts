@@ -84,7 +84,9 @@ export class SagaClient {
 
   /** A start that was turned away does not use up its id. */
   private async neverBegan(id: string): Promise<boolean> {
-    const at = await this.remote(id).locate().catch(() => undefined);
+    const at = await this.remote(id)
+      .locate()
+      .catch(() => undefined);
     return at?.open === false && (at.summary?.code === 'INVALID_INPUT' || at.summary?.code === 'UNKNOWN_BLUEPRINT');
   }
 

@@ -1,6 +1,9 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
-import { hasSearchAttributes, literal, OPEN_SAGAS, SAGAS } from '../archive';
+import { hasSearchAttributes, narrowed, OPEN_SAGAS, SAGAS } from '../archive';
 import { isClosed, SEARCH_ATTRIBUTES, type SagaMemo, type SagaStatus, type SagaSummary } from '../plan';
+
+/** So many of the largest memos fit the 4 MB that a client takes in one message. */
+const PAGE_SIZE = 400;
 
 export interface ListOptions {
   status?: SagaStatus;
@@ -38,7 +41,10 @@ export class Lister {
     const seen = new Set<string>();
     let count = 0;
     const query = await this.queryFor({ status, blueprint });
-    for await (const run of this.client.workflow.list({ query, pageSize: Math.min(Math.max(2 * limit, 100), 1000) })) {
+    for await (const run of this.client.workflow.list({
+      query,
+      pageSize: Math.min(Math.max(2 * limit, 100), PAGE_SIZE),
+    })) {
       if (seen.has(run.workflowId)) continue;
       seen.add(run.workflowId);
       const listing = listingOf(run);
@@ -51,19 +57,14 @@ export class Lister {
   private async queryFor({ status, blueprint }: ListOptions): Promise<string> {
     // To ask for a closed status would also find the earlier runs of a saga that has since gone on.
     const open = status && !isClosed(status) ? status : undefined;
-    const clauses = [open ? OPEN_SAGAS : `${SAGAS} AND ExecutionStatus != 'ContinuedAsNew'`];
-    const narrow = (name: string, value: string | undefined): void => {
-      // A saga that began before the attributes were registered has none.
-      if (value) clauses.push(`(${name} = ${literal(value)} OR ${name} IS NULL)`);
-    };
-    if ((open ?? blueprint) && (await (this.searchable ??= hasSearchAttributes(this.client)))) {
-      narrow(SEARCH_ATTRIBUTES.status, open);
-      narrow(SEARCH_ATTRIBUTES.blueprint, blueprint);
-    }
-    return clauses.join(' AND ');
+    const query = open ? OPEN_SAGAS : SAGAS;
+    if (!(open ?? blueprint) || !(await (this.searchable ??= hasSearchAttributes(this.client)))) return query;
+    // A saga that began before the attributes were registered has none.
+    const byStatus = narrowed(query, SEARCH_ATTRIBUTES.status, open, { orUnset: true });
+    return narrowed(byStatus, SEARCH_ATTRIBUTES.blueprint, blueprint, { orUnset: true });
   }
 
   async *open(): AsyncGenerator<SagaListing> {
-    for await (const run of this.client.workflow.list({ query: OPEN_SAGAS })) yield listingOf(run);
+    for await (const run of this.client.workflow.list({ query: OPEN_SAGAS, pageSize: PAGE_SIZE })) yield listingOf(run);
   }
 }

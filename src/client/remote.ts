@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError, ServiceError, WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { closingOf, livePollers, openParcel } from '../archive';
@@ -99,6 +100,8 @@ export class Remote {
   /** The first to settle wins, and the calls of the others are cut off. */
   private async race<T>(runners: (signal: AbortSignal) => Promise<T>[]): Promise<T> {
     const settled = new AbortController();
+    // The SDK leaves a listener behind for each call.
+    setMaxListeners(0, settled.signal);
     try {
       return await this.client.withAbortSignal(settled.signal, () => Promise.race(runners(settled.signal)));
     } finally {

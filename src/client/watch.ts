@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { isClosed } from '../plan';
@@ -18,6 +19,7 @@ export async function* watch(
 ): AsyncGenerator<Snapshot> {
   const left = new AbortController();
   const stop = signal ? AbortSignal.any([left.signal, signal]) : left.signal;
+  setMaxListeners(0, stop);
   let wake = new AbortController();
   let seen: string | undefined;
   let wait = WAIT_MS.least;

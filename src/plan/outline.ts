@@ -36,8 +36,13 @@ export function itemAt<T>(items: Record<number, T>, index: number): T {
   return item;
 }
 
+let lastTime = { time: NaN, text: '' };
+
+/** Neighbouring rows share their times, and to format one is the dearest part of showing a row. */
 export function isoTime(time: number | undefined): string | null {
-  return time === undefined ? null : new Date(time).toISOString();
+  if (time === undefined) return null;
+  if (time !== lastTime.time) lastTime = { time, text: new Date(time).toISOString() };
+  return lastTime.text;
 }
 
 /** A loop's output. `outputAt` gives undefined for a skipped step. */

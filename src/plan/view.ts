@@ -126,7 +126,7 @@ export interface SagaSummary {
   blueprint: string;
   status: SagaStatus;
   code: SagaError['code'] | null;
-  /** The first 50. */
+  /** As many as fit 8 KiB. */
   gates: GateSummary[];
   gate_count: number;
 }

@@ -113,6 +113,7 @@ export interface Activities {
   'sagaloop.release'(seal: Seal): Promise<void>;
   /** Finds how the saga last closed. */
   'sagaloop.previous'(): Promise<Previous>;
+  'sagaloop.cancel'(): Promise<void>;
   'sagaloop.isOpen'(sagaId: string): Promise<boolean>;
   'sagaloop.notify'(notice: Notice): Promise<void>;
   'sagaloop.catalog'(): Promise<BlueprintListing[]>;

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Logger, MetricMeter } from '@temporalio/common';
-import { literal, OPEN_SAGAS } from '../archive';
+import { narrowed, OPEN_SAGAS } from '../archive';
 import { messageOf, OPEN_STATUSES, type SagaMemo } from '../plan';
 
 const INTERVAL_MS = 30_000;
@@ -14,11 +14,12 @@ export async function keepGauges(
 ): Promise<void> {
   const gates = meter.createGauge('sagaloop_open_gates', 'int', undefined, 'Gates that wait for a person');
   const sagas = meter.createGauge('sagaloop_open_sagas', 'int', undefined, 'Sagas that have not ended');
-  const query = `${OPEN_SAGAS} AND TaskQueue = ${literal(taskQueue)}`;
+  const query = narrowed(OPEN_SAGAS, 'TaskQueue', taskQueue);
   const count = async (): Promise<void> => {
     const statuses = new Map<string, number>();
     let waiting = 0;
-    for await (const { memo } of client.workflow.list({ query })) {
+    for await (const { memo, taskQueue: queue } of client.workflow.list({ query })) {
+      if (queue !== taskQueue) continue;
       const { status = 'RUNNING', gate_count = 0 } = (memo as SagaMemo | undefined)?.sagaloop ?? {};
       statuses.set(status, (statuses.get(status) ?? 0) + 1);
       waiting += gate_count;

@@ -58,10 +58,8 @@ export async function openLab({
   for (const [name, text] of Object.entries(blueprints)) writeFileSync(join(dir, `${name}.yaml`), text as string);
   for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text as string);
   const taskQueue = `lab-${randomUUID()}`;
-  const [connection, native] = await Promise.all([
-    Connection.connect({ address: ADDRESS }),
-    NativeConnection.connect({ address: ADDRESS }),
-  ]);
+  const connection = await Connection.connect({ address: ADDRESS });
+  const natives = [];
   const client = new Client({ connection, dataConverter, namespace });
   const sagas = new SagaClient(client, { taskQueue });
   const noted = new Map();
@@ -81,8 +79,9 @@ export async function openLab({
   /** Gives a function that stops the worker. */
   async function startWorker({ worker: more = {}, ...overrides }: any = {}) {
     const options = { blueprints: dir, workdir: dir, shell: true, ...plugin, ...overrides };
+    natives.push(await NativeConnection.connect({ address: ADDRESS }));
     const created = await Worker.create({
-      connection: native,
+      connection: natives.at(-1),
       namespace,
       taskQueue,
       dataConverter,
@@ -139,7 +138,7 @@ export async function openLab({
     },
     async close() {
       await Promise.all(stops.map((stop) => stop()));
-      await Promise.all([connection.close(), native.close()]);
+      await Promise.all([connection, ...natives].map((each) => each.close()));
       rmSync(dir, { recursive: true, force: true });
     },
   };

@@ -49,7 +49,12 @@ beforeAll(async () => {
 afterAll(() => lab.close());
 
 const startPlain = (argument, options = {}) =>
-  lab.client.workflow.start('saga', { taskQueue: lab.taskQueue, workflowId: crypto.randomUUID(), args: [argument], ...options });
+  lab.client.workflow.start('saga', {
+    taskQueue: lab.taskQueue,
+    workflowId: crypto.randomUUID(),
+    args: [argument],
+    ...options,
+  });
 const failureOf = (handle) => handle.result().catch(({ cause }) => cause);
 const deep = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
 const listed = (id, options, holds) =>
@@ -87,9 +92,20 @@ describe('a start', () => {
   });
 
   test('with a decision does not save it for later', async () => {
-    const options = { taskQueue: lab.taskQueue, workflowId: crypto.randomUUID(), args: [{ blueprint: 'careful', started_by: 'dana' }] };
-    await lab.client.workflow.signalWithStart('saga', { ...options, signal: 'approve', signalArgs: [{ row: 'pay', ...lee }] });
-    expect(await sagas.accepted(options.workflowId)).toMatchObject({ status: 'AWAITING_HUMAN', refused: [{ row: 'pay' }] });
+    const options = {
+      taskQueue: lab.taskQueue,
+      workflowId: crypto.randomUUID(),
+      args: [{ blueprint: 'careful', started_by: 'dana' }],
+    };
+    await lab.client.workflow.signalWithStart('saga', {
+      ...options,
+      signal: 'approve',
+      signalArgs: [{ row: 'pay', ...lee }],
+    });
+    expect(await sagas.accepted(options.workflowId)).toMatchObject({
+      status: 'AWAITING_HUMAN',
+      refused: [{ row: 'pay' }],
+    });
   });
 });
 
@@ -98,7 +114,10 @@ describe('a decision', () => {
     const id = await sagas.start('order');
     await lab.gate(id, 'pay');
     await expect(sagas.approve(id, 'pay', { actor: 'sam' })).rejects.toThrow('those who may: lee, role:ops');
-    await expect(sagas.approve(id, 'pya', lee)).rejects.toMatchObject({ code: 'REFUSED', message: expect.stringContaining('pay') });
+    await expect(sagas.approve(id, 'pya', lee)).rejects.toMatchObject({
+      code: 'REFUSED',
+      message: expect.stringContaining('pay'),
+    });
     await expect(sagas.approve(id, 'pay', { ...lee, gateId: 'old' })).rejects.toThrow('gate old is closed');
     const by = { actor: 'sam', roles: ['ops'], reason: 'checked', requestId: 'r1' };
     await Promise.all([sagas.approve(id, 'pay', by), sagas.approve(id, 'pay', by)]);
@@ -113,9 +132,13 @@ describe('a decision', () => {
     const id = await sagas.start('order');
     await lab.gate(id, 'pay');
     const handle = lab.client.workflow.getHandle(id);
-    const abyss = { ...defaultPayloadConverter.toPayload([]), data: Buffer.from('['.repeat(50_000) + ']'.repeat(50_000)) };
+    const abyss = {
+      ...defaultPayloadConverter.toPayload([]),
+      data: Buffer.from('['.repeat(50_000) + ']'.repeat(50_000)),
+    };
     const junk = [undefined, 7, [], new Uint8Array(3), { row: 7 }, RawValue.fromPayload(abyss)];
-    for (const payload of junk) for (const name of ['approve', 'sagaloop.overdue', 'unheard']) await handle.signal(name, payload);
+    for (const payload of junk)
+      for (const name of ['approve', 'sagaloop.overdue', 'unheard']) await handle.signal(name, payload);
     await lab.until(id, 'the refusals', ({ refused }) => refused.length === junk.length);
     await sagas.reject(id, 'pay', lee);
     expect((await lab.ends(id)).error.code).toBe('REJECTED');
@@ -159,7 +182,12 @@ describe('a closed saga', () => {
     const id = await sagas.start('order');
     await lab.gate(id, 'pay');
     await lab.client.workflow.getHandle(id).terminate();
-    expect(await sagas.show(id)).toMatchObject({ status: 'FAILED', error: { code: 'TERMINATED' }, gates: [], rows: [{ id: 'hold' }, {}] });
+    expect(await sagas.show(id)).toMatchObject({
+      status: 'FAILED',
+      error: { code: 'TERMINATED' },
+      gates: [],
+      rows: [{ id: 'hold' }, {}],
+    });
     await expect(sagas.resume(id, lee)).rejects.toThrow('terminated');
     await listed(id, {}, (found) => found[0]?.code === 'TERMINATED');
   });
@@ -198,7 +226,9 @@ test('a failed undo is announced, and skipped only with a reason', async () => {
 });
 
 test('the workers say what they serve', async () => {
-  expect(await sagas.blueprints()).toContainEqual(expect.objectContaining({ name: 'order', version: '2', description: 'Takes an order' }));
+  expect(await sagas.blueprints()).toContainEqual(
+    expect.objectContaining({ name: 'order', version: '2', description: 'Takes an order' }),
+  );
 });
 
 test('with no worker, a question is soon told so', async () => {

@@ -25,7 +25,8 @@ steps:
 /** Stops a worker in the middle of each blueprint, with another standing by, and gives what came of each. */
 async function interrupt(signal, names) {
   const lab = await openLab({ blueprints, idle: true });
-  const start = () => forkWorker(join(__dirname, 'fixtures/worker.mjs'), { address: ADDRESS, taskQueue: lab.taskQueue, dir: lab.dir });
+  const start = () =>
+    forkWorker(join(__dirname, 'fixtures/worker.mjs'), { address: ADDRESS, taskQueue: lab.taskQueue, dir: lab.dir });
   const linesOf = (id) => {
     const file = join(lab.dir, `${id}.log`);
     return existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : [];
@@ -39,7 +40,14 @@ async function interrupt(signal, names) {
     const views = await Promise.all(ids.map((id) => lab.ends(id)));
     const results = views.map(({ id, blueprint, status }) => {
       const lines = linesOf(id);
-      return [blueprint, { status, effects: lines.map((line) => line.replace(/ \S+$/, '')), keys: lines.map((line) => line.split(' ').at(-1)) }];
+      return [
+        blueprint,
+        {
+          status,
+          effects: lines.map((line) => line.replace(/ \S+$/, '')),
+          keys: lines.map((line) => line.split(' ').at(-1)),
+        },
+      ];
     });
     return { exitCode: await exit, ...Object.fromEntries(results) };
   } finally {
@@ -49,7 +57,13 @@ async function interrupt(signal, names) {
 }
 
 test.concurrent('after kill -9, another worker repeats only the running step, or undoes it', async () => {
-  const { again, once, thenFails, undoing, script } = await interrupt('SIGKILL', ['again', 'once', 'thenFails', 'undoing', 'script']);
+  const { again, once, thenFails, undoing, script } = await interrupt('SIGKILL', [
+    'again',
+    'once',
+    'thenFails',
+    'undoing',
+    'script',
+  ]);
   expect(again).toMatchObject({ status: 'COMPLETED', effects: ['a', 'began b', 'b'] });
   expect(again.keys[2]).toBe(again.keys[1]);
   expect(once).toMatchObject({ status: 'COMPENSATED', effects: ['began b', 'undone'] });

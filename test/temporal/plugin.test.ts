@@ -1,13 +1,12 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { SagaPlugin } from '../../src';
-import { collect, eventually, openLab } from '../support/lab';
+import { forkWorker } from '../support/fork';
+import { ADDRESS, collect, eventually, openLab } from '../support/lab';
 
-const workflowsPath = join(__dirname, 'fixtures/workflows.ts');
 const saying = (text, top = '') => `${top}\nsteps: [{id: say, call: note, with: {text: ${text}}}]`;
-const GATED = (text) => `steps: [{id: a, call: note, requires_approval: true}, {id: b, call: note, with: {text: ${text}}}]`;
+const GATED = (text) =>
+  `steps: [{id: a, call: note, requires_approval: true}, {id: b, call: note, with: {text: ${text}}}]`;
 
 /** Every string and byte in a message. */
 const textOf = (value) =>
@@ -19,23 +18,23 @@ let lab;
 afterEach(() => lab.close());
 
 test('it works beside the user’s own workflows and activities, bundled at the start or before it', async () => {
-  lab = await openLab({ blueprints: { plain: saying('hi') }, idle: true });
-  const activities = { hello: async (name) => `hello ${name}` };
-  const plugins = [new SagaPlugin({ blueprints: [] })];
-  const workflowBundle = await bundleWorkflowCode({ workflowsPath, plugins, logger: new DefaultLogger('ERROR') });
-  for (const code of [{ workflowsPath }, { workflowBundle }]) {
-    const stop = await lab.startWorker({ worker: { ...code, activities } });
+  lab = await openLab({ blueprints: { plain: 'steps: [{id: a, run: "true"}]' }, idle: true });
+  for (const beside of ['workflowsPath', 'workflowBundle']) {
+    const settings = { address: ADDRESS, taskQueue: lab.taskQueue, dir: lab.dir, beside };
+    const worker = await forkWorker(join(__dirname, 'fixtures/worker.mjs'), settings);
     const options = { taskQueue: lab.taskQueue, workflowId: crypto.randomUUID(), args: ['you'] };
-    expect(await lab.client.workflow.execute('greet', options)).toBe('hello you COMPLETED');
-    await stop();
+    const greeting = await lab.client.workflow.execute('greet', options).finally(() => worker.kill('SIGTERM'));
+    expect(greeting).toBe('hello you COMPLETED');
   }
-});
+}, 120_000);
 
 test('a worker that could not run its blueprints does not start', async () => {
   lab = await openLab({ blueprints: { a: 'steps: [{id: a, call: nite}, {id: b, run: "true"}]' }, idle: true });
   await expect(lab.startWorker({ shell: false })).rejects.toThrow(/"nite"[^]*shell: true/);
   const handlers = { nite() {} };
-  await expect(lab.startWorker({ handlers, worker: { workflowBundle: { code: '' } } })).rejects.toThrow('bundleWorkflowCode');
+  await expect(lab.startWorker({ handlers, worker: { workflowBundle: { code: '' } } })).rejects.toThrow(
+    'bundleWorkflowCode',
+  );
   await expect(lab.startWorker({ handlers, graceSeconds: NaN })).rejects.toThrow('graceSeconds must be');
   writeFileSync(join(lab.dir, 'a.yaml'), 'stepz: []');
   await expect(lab.startWorker()).rejects.toMatchObject({ name: 'BlueprintError' });
@@ -80,12 +79,15 @@ test('a payload codec covers all that is stored', async () => {
     encode: async (payloads) =>
       payloads.map(({ metadata, data }) => {
         const iv = randomBytes(16);
-        return { metadata: { ...metadata, iv }, data: createCipheriv('aes-256-ctr', key, iv).update(data ?? Buffer.alloc(0)) };
+        return {
+          metadata: { ...metadata, iv },
+          data: createCipheriv('aes-256-ctr', key, iv).update(Buffer.from(data ?? [])),
+        };
       }),
     decode: async (payloads) =>
       payloads.map(({ metadata: { iv, ...metadata }, data }) => ({
         metadata,
-        data: iv ? createDecipheriv('aes-256-ctr', key, iv).update(data) : data,
+        data: iv ? createDecipheriv('aes-256-ctr', key, iv).update(Buffer.from(data ?? [])) : data,
       })),
   };
   const order = `
@@ -103,7 +105,9 @@ steps:
 
   const runs = await eventually('the list', async () => {
     const found = await collect(lab.client.workflow.list({ query: `TaskQueue = '${lab.taskQueue}'` }));
-    return new Set(found.map(({ type }) => type)).size === 3 && found.some(({ status }) => status.name === 'FAILED') && found;
+    return (
+      new Set(found.map(({ type }) => type)).size === 3 && found.some(({ status }) => status.name === 'FAILED') && found
+    );
   });
   for (const { workflowId, runId } of runs) {
     const history = await lab.client.workflow.getHandle(workflowId, runId).fetchHistory();
@@ -118,7 +122,9 @@ test('search attributes are set and used where they are registered', async () =>
   const { workflowService, operatorService } = lab.client.connection;
   await workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: { seconds: 86_400 } });
   const searchAttributes = { SagaBlueprint: 2, SagaStatus: 2 };
-  await eventually('the namespace', () => operatorService.addSearchAttributes({ namespace, searchAttributes }).catch(() => false));
+  await eventually('the namespace', () =>
+    operatorService.addSearchAttributes({ namespace, searchAttributes }).catch(() => false),
+  );
   await lab.close();
 
   lab = await openLab({ blueprints: { order: GATED('b'), other: saying('x') }, namespace });
