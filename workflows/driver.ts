@@ -38,8 +38,7 @@ export class Driver {
     this.dispatcher = new Dispatcher(saga, settings, backlog, { history, shelf, land });
     this.listing = new Listing(settings, history);
     this.now = Math.max(saga.now, Date.now());
-    history.dueEvents = settings.continueAfterEvents;
-    history.allowForState();
+    history.begin(settings.continueAfterEvents);
     shelf.pages = baggage.pages;
     desk.saga = saga;
   }

@@ -29,7 +29,7 @@ export class History {
   /** Running totals, and how much of each is known to be in workflow tasks that have ended. */
   private readonly issued = { bytes: 0, locals: 0, ms: 0 };
   private flushed = { ...this.issued };
-  dueEvents = Infinity;
+  private limits = { due: Infinity, full: Infinity };
 
   /** Counts commands. Call the result when the server has answered one, which shows that it has them all. */
   send(events: number, bytes = 0): () => void {
@@ -61,8 +61,9 @@ export class History {
     return () => (this.reserved -= bytes);
   }
 
-  /** A large state costs as much again to carry on, so it must not be carried at every step. */
-  allowForState(): void {
+  /** Call once the state is loaded. A large one costs as much again to carry on, so it earns a longer run. */
+  begin(events: number): void {
+    this.limits = { due: this.events + events, full: this.events + 2.5 * events };
     this.dueBytes = Math.min(2 * this.bytes + DUE_BYTES, MAX_BYTES - DUE_BYTES);
   }
 
@@ -81,11 +82,11 @@ export class History {
 
   /** The run should continue as new at its next idle moment. */
   isDue(): boolean {
-    return this.events >= this.dueEvents || this.bytes >= this.dueBytes;
+    return this.events >= this.limits.due || this.bytes >= this.dueBytes;
   }
 
   /** Nothing more may start, so that there is an idle moment. */
   isFull(): boolean {
-    return this.events >= 2.5 * this.dueEvents || this.bytes >= this.dueBytes + 4 * DUE_BYTES;
+    return this.events >= this.limits.full || this.bytes >= this.dueBytes + 4 * DUE_BYTES;
   }
 }
