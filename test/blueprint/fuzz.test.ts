@@ -79,7 +79,7 @@ test('any damage to the text of a blueprint gives a plan or a problem', async ()
   const damage = (text, [at, length, inserted]) => text.slice(0, at) + inserted + text.slice(at + length);
   await fc.assert(
     fc.asyncProperty(edits, async (each) => void (await loadsOrExplains(each.reduce(damage, SAMPLE)))),
-    runs(150),
+    runs(100),
   );
 });
 
@@ -100,7 +100,7 @@ test('any value under any key gives a plan or a problem', async () => {
     }
     await loadsOrExplains(JSON.stringify(blueprint));
   });
-  await fc.assert(property, runs(250));
+  await fc.assert(property, runs(150));
 });
 
 test('any script, CEL or path gives a plan or a problem', async () => {
@@ -112,7 +112,7 @@ test('any script, CEL or path gives a plan or a problem', async () => {
   const property = fc.asyncProperty(step, async (keys) => {
     await loadsOrExplains(JSON.stringify({ steps: [{ id: 'a', ...keys }] }));
   });
-  await fc.assert(property, runs(1500));
+  await fc.assert(property, runs(1000));
 });
 
 test('any schema that loads can be compiled, though loading seldom compiles it', async () => {

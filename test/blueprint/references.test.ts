@@ -243,3 +243,7 @@ test('a foreach needs its list declared wherever a schema speaks for it, and now
   expect(await over(', output_schema: {properties: {items: {type: array}}}')).toEqual([]);
   expect(await over('')).toEqual([]);
 });
+
+test('a fault of CEL is marked inside its scalar', async () => {
+  expect(await marksOf(steps('id: a, call: f, when: {cel: "input.a > 1 && inptu.b"}'))).toEqual(['BAD_CEL inptu']);
+});

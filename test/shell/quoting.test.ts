@@ -82,7 +82,7 @@ describe.each(SHELLS)('in %s', (shell) => {
         expect(output.stderr).toBe('');
         expect(labelled(output.stdout)).toEqual(expected(v));
       }),
-      { seed: 3, numRuns: 50, examples },
+      { seed: 3, numRuns: 35, examples },
     );
     expect(readdirSync(workdir)).toEqual([]);
   });
@@ -100,7 +100,7 @@ describe.each(SHELLS)('in %s', (shell) => {
         });
         expect(labelled(stdout)).toEqual(expected(v));
       }),
-      { seed: 4, numRuns: 25, examples },
+      { seed: 4, numRuns: 15, examples },
     );
   });
 

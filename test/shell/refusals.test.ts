@@ -45,6 +45,15 @@ const REFUSED = {
     : ＄{x:=§}; $x
     a=(§); "＄{a[@]}"
     $(echo §)
+    SUDO=sudo; $SUDO §
+    retry() { "$@" || "$@"; }; retry §
+    retry() { "$@"; }; retry sudo §
+    main() { retry § a; }; retry() { "$@"; }; main
+    retry() { shift; "$@"; }; retry 3 §
+    retry() { set -- "$2"; "$@"; }; retry a §
+    retry() { "$@" §; }; retry
+    outer() { inner "$@"; }; inner() { "$@"; }; outer §
+    sh -c '"$@"' sh §
     {{ if .Input.a }}echo{{ end }} §
     {{ range .Input.a }}echo {{ end }}§
     echo {{ range $v := .Input.a }}{{ with $ }}§{{ end }};{{ end }}`,
@@ -96,6 +105,15 @@ const REFUSED = {
     PS4=§; set -x
     BASH_ENV=§ bash a.sh
     ENV=§ sh -i
+    SSH="ssh -p 22 $HOST"; $SSH echo §
+    export RUN=eval; sudo "$RUN" §
+    run=(sh -c); "＄{run[@]}" §
+    x=§; code='eval $x'; eval "$code"
+    x=§; name=x; eval "＄{!name}"
+    retry() { "$@"; }; retry sh -c §
+    retry() { "$@"; }; echo § | retry sh
+    feed() { echo § | "$@"; }; feed sh
+    run() { eval "$("$@")"; }; say() { echo §; }; run say
     declare -a x=§
     x=(); declare x=§
     mapfile -C § x
@@ -127,6 +145,8 @@ const REFUSED = {
     x=§; declare -i y=x
     x=§; a=([x]=1)
     x=§; echo "＄{a[x]}"
+    x=§; y=x; z=y; echo $((z))
+    declare -i n; read -r n <<< §
     x=§; unset 'a[x]'
     x=§; read -r 'a[$x]'
     x=§; printf -v 'a[x]' b
@@ -174,6 +194,11 @@ test.each(
     git checkout -b "§"
     sudo -u § env A=§ timeout § deploy §
     command -v §
+    retry() { set -eo pipefail; for i in 1 2 3; do timeout 9 "$@" && return; done; }; retry curl §
+    outer() { inner "$@"; }; inner() { "$@"; }; outer curl §
+    CURL=curl; CURL="sudo $CURL -s"; $CURL §
+    x=§; code='deploy "$x"'; eval "$code"
+    args=(-s §); curl "＄{args[@]}"
     ENV=§ ./deploy.sh; export ENV=§
     a=(§ b); for i in "＄{!a[@]}"; do unset 'a[i]'; done
     cd § && source .venv/bin/activate && eval "$(ssh-agent -s)"
@@ -262,6 +287,8 @@ test.each([
   ['wrappers', `${'env '.repeat(5000)}§`],
   ['evals', `${'eval '.repeat(5000)}§`],
   ['substitutions under eval', `eval '${'$(echo '.repeat(5000)}${')'.repeat(5000)}'; echo §`],
+  ['variables', `A=env; A=nice; ${'$A '.repeat(5000)}§`],
+  ['functions', `f() { "$@"; }; ${'f '.repeat(5000)}§`],
   ['sums', `echo $((§${'+1'.repeat(50_000)}))`],
 ])('deeply nested %s are refused without a crash', async (_, script) => {
   expect((await compile(script)).problems).toHaveLength(1);

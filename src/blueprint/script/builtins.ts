@@ -21,7 +21,8 @@ export const BUILTINS: Record<string, Rule> = {
   export: declare,
   readonly: declare,
   unset: (args, call) => args.forEach((argument) => asName(argument, call)),
-  set: (args, call) => call.flow.assign(call.positional, sourcesOf(args)),
+  set,
+  shift: (_, { flow, positional }) => void flow.shifted.add(positional),
   wait: (args, call) => store(readOptions(args, 'p').values.get('p'), [], call),
   getopts: ([, name, ...args], call) => {
     store(name, [], call);
@@ -46,6 +47,11 @@ export function readsStdin({ text }: Argument): boolean {
 function source(args: Argument[], call: Call): void {
   const [file] = readOptions(args, '').operands;
   if (file) call.flow.use(readsStdin(file) ? call.stdin : file.sources, 'code');
+}
+
+function set(args: Argument[], { flow, positional }: Call): void {
+  flow.assign(positional, sourcesOf(args));
+  if (sourcesOf(args).length > 0 || readOptions(args, 'o').operands.length > 0) flow.shifted.add(positional);
 }
 
 function arithmetic({ text, sources }: Argument, call: Call): void {

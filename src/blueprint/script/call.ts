@@ -6,6 +6,8 @@ export interface Argument {
   sources: Source[];
   /** It is written `name=(...)`. */
   isList?: boolean;
+  /** It is written `"$@"`. */
+  isAll?: boolean;
 }
 
 /** What a command can reach where it is called. */

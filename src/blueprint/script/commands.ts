@@ -64,10 +64,13 @@ const RULES: Record<string, Rule> = {
 export function runCommand([head, ...args]: Argument[], call: Call, depth = 0): Source[] {
   if (!head) return [];
   const { flow, stdin } = call;
+  if (head.isAll && args.length === 0 && /^@./.test(call.positional)) return relay(call);
   const name = baseName(head);
   const sources = sourcesOf(args);
   flow.use(depth < MAX_DEPTH ? head.sources : sourcesOf([head, ...args]), 'command');
   if (depth === MAX_DEPTH) return [];
+  // The list may be empty.
+  if (head.isAll) runCommand(args, call, depth + 1);
   const wrapper = Object.hasOwn(WRAPPERS, name) && WRAPPERS[name];
   if (wrapper) {
     const options = readOptions(args, wrapper[0]);
@@ -86,6 +89,7 @@ export function runCommand([head, ...args]: Argument[], call: Call, depth = 0): 
   }
 
   // It may be a function of the script's own.
+  flow.invocations.push({ head, args, call, depth });
   flow.assign(`@${name}`, sources);
   flow.assign(`<${name}`, stdin);
   flow.assign('_', sourcesOf(args.slice(-1)));
@@ -93,7 +97,15 @@ export function runCommand([head, ...args]: Argument[], call: Call, depth = 0): 
   return [...sources, `${name}()`, ...(name === 'wc' || IGNORE_STDIN.includes(name) ? [] : stdin)];
 }
 
-function baseName({ text }: Argument): string {
+/** A function such as `retry` runs its arguments. Only the first is the command, and each call says what that is. */
+function relay({ flow, positional, stdin }: Call): Source[] {
+  flow.relays.add(positional);
+  flow.assign(`<${positional}`, stdin);
+  flow.use([positional], 'command', () => flow.shifted.has(positional));
+  return [`${positional}()`, positional, ...stdin];
+}
+
+export function baseName({ text }: Argument): string {
   return text.slice(text.lastIndexOf('/') + 1);
 }
 

@@ -1,3 +1,5 @@
+import type { Argument, Call } from './call';
+
 /** A slot's number, or the name of something that can hold text: a variable, a function's input, and so on. */
 export type Source = number | string;
 
@@ -19,10 +21,25 @@ export interface Hazard {
   through?: string;
 }
 
+export interface Invocation {
+  head: Argument;
+  args: Argument[];
+  call: Call;
+  depth: number;
+}
+
 /** Where text can go in one script. It ignores order and branches, so it may see a path that no run takes, and misses none for that reason. */
 export class Flow {
   readonly arrays = new Set<string>();
   readonly maps = new Set<string>();
+  /** What the script itself writes into each variable. */
+  readonly texts = new Map<string, Set<string>>();
+  /** The argument lists of the functions that run "$@". */
+  readonly relays = new Set<string>();
+  /** Lists of arguments that `shift` or `set` changes, so that any of them may come first. */
+  readonly shifted = new Set<string>();
+  /** Commands whose names may turn out to be such a function, or a variable. */
+  readonly invocations: Invocation[] = [];
   private readonly inputs = new Map<string, Source[][]>();
   private readonly uses: { sources: Source[]; use: Use; applies?: () => boolean }[] = [];
 
@@ -30,6 +47,13 @@ export class Flow {
     const known = this.inputs.get(name);
     if (known) known.push(sources);
     else this.inputs.set(name, [sources]);
+  }
+
+  write(name: string, text: string): void {
+    if (text.trim() === '') return;
+    this.texts.set(name, (this.texts.get(name) ?? new Set<string>()).add(text));
+    // What `${!name}` reads.
+    this.assign(`!${name}`, [text]);
   }
 
   /** `applies` is asked once the whole script has been read. */

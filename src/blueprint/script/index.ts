@@ -3,7 +3,7 @@ import type { Script } from '../../plan';
 import { printsOf, type Printed } from './prints';
 import { MAX_SHAPES, shapesOf } from './shapes';
 
-export interface CompiledScript extends Analysis {
+interface CompiledScript extends Analysis {
   script: Script;
   /** By the name of an `env` variable. The spans are in that variable's template. */
   envProblems?: Map<string, ExprProblem[]>;
@@ -43,7 +43,9 @@ export async function compileScript(
   }
   const { checkScript } = await import('./check');
   const checked = checkScript({ source, shell, prints, shapes, carried });
-  return checked ? { references, ...checked } : refuse('This script nests too deeply to be checked. Flatten it.');
+  return checked
+    ? { references, ...checked }
+    : refuse('This script nests too deeply to be checked. Put it in a file, and pass the values as arguments.');
 }
 
 function carriedBy(env: ReadonlyMap<string, string>): Map<string, Printed[]> {

@@ -12,6 +12,7 @@ import {
 import { asName, type Argument, type Call } from './call';
 import { runCommand } from './commands';
 import { Flow, type Hazard, type Source } from './flow';
+import { settle } from './indirect';
 import { parseShell } from './parse';
 import { markersIn } from './shapes';
 
@@ -35,8 +36,9 @@ export function findHazards(script: ParsedScript): Map<Source, Hazard> {
   const tracer = new Tracer();
   tracer.flow.use(CODE_VARIABLES, 'code');
   tracer.flow.use(INTEGER_VARIABLES, 'arithmetic');
-  tracer.visit(script, { stdin: ['<'], positional: '@', written: [], nesting: 0 });
-  return tracer.flow.hazards();
+  const context = { stdin: ['<'], positional: '@', written: [], nesting: 0 };
+  tracer.visit(script, context);
+  return settle(tracer.flow, tracer.callIn(context));
 }
 
 class Tracer {
@@ -139,7 +141,7 @@ class Tracer {
     return runCommand(words, this.callIn(context));
   }
 
-  private callIn(context: Context): Call {
+  callIn(context: Context): Call {
     return {
       flow: this.flow,
       stdin: context.stdin,
@@ -154,7 +156,7 @@ class Tracer {
 
   private argument(node: CommandArgument, context: Context): Argument {
     const sources = this.visit(node, context);
-    if (node.type === 'Word') return { text: node.value, sources };
+    if (node.type === 'Word') return { text: node.value, sources, isAll: node.text === '"$@"' };
     const isList = node.value.type === 'ArrayValue';
     return { text: `${node.name}=${isList ? '' : node.value.value}`, sources, isList };
   }
@@ -162,7 +164,9 @@ class Tracer {
   private assignment({ name, index, value }: Assignment, context: Context): Source[] {
     this.subscript(name, index, context);
     if (index || value.type === 'ArrayValue') this.flow.arrays.add(name);
-    const sources = (value.type === 'Word' ? [value] : value.elements).flatMap((word) => {
+    const words = value.type === 'Word' ? [value] : value.elements;
+    this.flow.write(name, words.map((word) => word.value).join(' '));
+    const sources = words.flatMap((word) => {
       const key = word === value ? undefined : /^\[(.*?)\]\+?=/s.exec(word.text)?.[1];
       // The parser leaves `[key]=value` as one word, so the key is parsed again, as the subscript that it is.
       if (key) this.callIn(context).code(`${name}[${key}]=`);
@@ -183,7 +187,7 @@ class Tracer {
     if (operator.endsWith('=')) this.flow.assign(own, operand);
     if (prefix === '#' || (prefix === '!' && listsKeys && !index)) return [];
     if (prefix === '!' && listsKeys) return [`${parameter}[]`];
-    return operator.endsWith('+') ? operand : [own, ...operand];
+    return operator.endsWith('+') ? operand : [prefix === '!' ? `!${own}` : own, ...operand];
   }
 
   private subscript(array: string, index: Word | undefined, context: Context): void {

@@ -25,8 +25,6 @@ export const BLUEPRINT = z
   })
   .partial();
 
-export type BlueprintKeys = z.infer<typeof BLUEPRINT>;
-
 /** For editors. It knows every key and its type; which keys go together, and what they refer to, is left to loading. */
 export function blueprintJsonSchema(): JsonObject {
   const topOnly = new Set(Object.keys({ ...LOOP_KEYS, ...ORDER_KEYS, sleep_seconds: true }));

@@ -6,7 +6,7 @@ export interface Evaluator {
   objectTypesByConstructor: Map<unknown, unknown>;
 }
 
-export interface Checker {
+interface Checker {
   check(node: Node, context: unknown): { name: string };
   getType(name: string): { name: string };
 }

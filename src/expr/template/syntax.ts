@@ -18,7 +18,7 @@ export interface Print {
   span: Span;
 }
 
-export interface Assign extends Pipeline {
+interface Assign extends Pipeline {
   kind: 'assign';
 }
 
