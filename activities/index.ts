@@ -15,7 +15,7 @@ import { heartbeating, ownSaga } from './context';
 import { previous } from './previous';
 import { Runner } from './run';
 
-export type { Handler, HandlerContext, HandlerDefinition, Handlers } from '../src/execute';
+export type { Handler, HandlerContext, HandlerDefinition, Handlers, Model } from '../src/execute';
 export { Executor, type ExecutorOptions };
 
 export type Notify = (notice: Notice, context: { signal: AbortSignal }) => unknown;

@@ -102,10 +102,13 @@ export class Remote {
     const settled = new AbortController();
     // The SDK leaves a listener behind for each call.
     setMaxListeners(0, settled.signal);
+    let running: Promise<T>[] = [];
     try {
-      return await this.client.withAbortSignal(settled.signal, () => Promise.race(runners(settled.signal)));
+      return await this.client.withAbortSignal(settled.signal, () => Promise.race((running = runners(settled.signal))));
     } finally {
       settled.abort();
+      // The SDK cannot cut off a call that waits to be retried, and it crashes if the connection has closed by then.
+      await Promise.race([Promise.allSettled(running), sleep(UNPOLLED_MS, undefined, { ref: false })]);
     }
   }
 

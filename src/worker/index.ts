@@ -1,3 +1,3 @@
-export type { Handler, HandlerContext, HandlerDefinition, Handlers, Notify } from '../../activities';
+export type { Handler, HandlerContext, HandlerDefinition, Handlers, Model, Notify } from '../../activities';
 export { SetupError } from './errors';
 export { SagaPlugin, type SagaPluginOptions } from './plugin';
