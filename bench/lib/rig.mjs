@@ -72,7 +72,8 @@ export async function startServer(options = {}) {
 
 /** See worker.mjs for the settings. The worker ends with this process. */
 export async function startWorker(settings) {
-  const stdio = ['ignore', 'inherit', process.env.VERBOSE ? 'inherit' : 'ignore', 'ipc'];
+  const log = process.env.VERBOSE ? 'inherit' : 'ignore';
+  const stdio = ['ignore', log, log, 'ipc'];
   const child = fork(join(import.meta.dirname, 'worker.mjs'), [JSON.stringify(settings)], { stdio });
   const exited = once(child, 'exit');
   const next = async () => {
