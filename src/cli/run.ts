@@ -42,7 +42,14 @@ export async function runSaga(file: string, options: RunOptions): Promise<Result
     const { createWorker, installRuntime } = await import('./worker/serve');
     installRuntime('INFO', logBesideProgress);
     const taskQueue = taskQueueOf(id);
-    const { worker, session } = await createWorker(server, { ...plugin, shell: true }, { ...options, taskQueue });
+    // This runs the workflow on the main thread. A thread of its own would load the SDK again, to protect no other saga.
+    const tuning = { debugMode: true };
+    const { worker, session } = await createWorker(
+      server,
+      { ...plugin, shell: true },
+      { ...options, taskQueue },
+      tuning,
+    );
     const run = { file, plan, id, options, session };
     // Before the worker runs, so that no further step starts.
     if (options.cancel) await session.sagas.cancel(id);

@@ -2,6 +2,7 @@ import type { Option } from 'commander';
 import { userInfo } from 'node:os';
 import { DEFAULTS } from '../../plan';
 import { option, textOption } from '../command';
+import { badUsage } from '../errors';
 
 export const DEFAULT_DATA_DIR = '.sagaloop';
 /** How the task queues of `run` begin. */
@@ -57,7 +58,11 @@ export function reasonOption(): Option {
 }
 
 export function actorOf({ actor }: { actor?: string }): string {
-  return actor ?? userInfo().username;
+  try {
+    return actor ?? userInfo().username;
+  } catch {
+    throw badUsage('This user has no login name. Say who you are with --actor.');
+  }
 }
 
 /** The arguments that make another command reach the same server. */

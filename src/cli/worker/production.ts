@@ -2,7 +2,6 @@ import type { Logger, LogLevel } from '@temporalio/worker';
 import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { messageOf, worksOf, type Plan } from '../../plan';
-import { SagaPlugin, type SagaPluginOptions } from '../../worker';
 import { loadPlans } from '../blueprints';
 import type { WorkerOptions } from '../commands/worker';
 import { badUsage } from '../errors';
@@ -14,6 +13,7 @@ import { createWorker, installRuntime, type Serving } from './serve';
 import { pluginOptions } from './setup';
 
 const PROBE_MS = 2000;
+const SHELL_TOOLS = ['bash', 'read', 'write', 'edit', 'grep', 'glob'];
 
 export async function runWorker(options: WorkerOptions): Promise<void> {
   // Under `dev`, the worker says when it is ready, is told when to drain, and never outlives its parent.
@@ -28,8 +28,8 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
 
   const server = await findServer(options, { create: true });
   try {
-    const shell = options.shell ?? (await needsShell(plans, plugin));
-    serving = await createWorker(server, { ...plugin, shell }, options);
+    const shell = options.shell ?? plans.some(needsShell);
+    serving = await createWorker(server, { ...plugin, shell }, options, { shutdownGraceTime: options.grace * 1000 });
     const { exitCode: stopRequested } = interruption();
     const { address } = server.connection;
     const blueprints = plans.map(({ name, version }) => (version === null ? name : `${name} ${version}`));
@@ -64,15 +64,10 @@ function observe({ logLevel, logFormat, metrics }: WorkerOptions): Logger {
   }
 }
 
-/** The plugin knows which of a model's tools need the shell, and refuses the blueprints without it. */
-async function needsShell(plans: Plan[], plugin: SagaPluginOptions): Promise<boolean> {
-  if (plans.flatMap(worksOf).some(({ work }) => work.action.kind === 'shell')) return true;
-  try {
-    await new SagaPlugin(plugin).reload();
-    return false;
-  } catch {
-    return true;
-  }
+function needsShell(plan: Plan): boolean {
+  return worksOf(plan).some(({ work: { action } }) =>
+    action.kind === 'reason' ? action.agent.tools.some((tool) => SHELL_TOOLS.includes(tool)) : action.kind === 'shell',
+  );
 }
 
 async function isReady(serving: Serving | undefined): Promise<boolean> {

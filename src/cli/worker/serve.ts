@@ -7,6 +7,7 @@ import {
   type Logger,
   type LogLevel,
   type TelemetryOptions,
+  type WorkerOptions,
 } from '@temporalio/worker';
 import { DEFAULTS } from '../../plan';
 import { SagaPlugin, SetupError, type SagaPluginOptions } from '../../worker';
@@ -39,7 +40,8 @@ export function installRuntime(
 export async function createWorker(
   server: Server,
   plugin: SagaPluginOptions,
-  options: ServerOptions & { grace?: number },
+  options: ServerOptions,
+  tuning: Pick<WorkerOptions, 'shutdownGraceTime' | 'debugMode'>,
 ): Promise<Serving> {
   const dataConverter = await loadDataConverter(options.dataConverter);
   const connection = await reach(server, () => NativeConnection.connect(server.connection));
@@ -49,7 +51,7 @@ export async function createWorker(
       namespace: server.namespace,
       taskQueue: options.taskQueue ?? DEFAULTS.taskQueue,
       dataConverter,
-      shutdownGraceTime: options.grace === undefined ? undefined : options.grace * 1000,
+      ...tuning,
       plugins: [new SagaPlugin(plugin)],
     });
     return { worker, connection, session: sessionOver(connection, server, dataConverter, options) };
