@@ -87,7 +87,9 @@ function endedLine(happening: Happening, width: number): Text {
     symbol,
     happening,
     width,
-    skipped ? [styled('dim', 'skipped')] : [attempts(act), cost(act.usage), gist(act)],
+    skipped
+      ? [styled('dim', 'skipped')]
+      : [row.superseded && !undo && 'superseded', attempts(act), cost(act.usage), gist(act)],
   );
 }
 

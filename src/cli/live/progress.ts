@@ -37,7 +37,8 @@ export class Progress {
       for await (const row of rows) {
         const work = { row, undo: false, act: row };
         if (OPEN.includes(row.status)) this.settled = Math.min(this.settled, row.forward_seq);
-        else if (row.forward_seq >= from && this.isNews(row, 'work')) ended.push(work);
+        else if (row.forward_seq >= from && !(row.superseded && row.status === 'SKIPPED') && this.isNews(row, 'work'))
+          ended.push(work);
         if (row.status === 'RUNNING') running.push(work);
         if (!row.undo || row.undo.status === 'PENDING') continue;
         const undo = { row, undo: true, act: row.undo };

@@ -5,6 +5,7 @@ import { hasColour } from '../output';
 import { render, type Text } from '../text';
 
 const FLUSH_MS = 150;
+const PASTE_MS = 30;
 
 /** Writes past the screen, which holds back everything else while a person is asked. */
 const write = process.stderr.write.bind(process.stderr);
@@ -34,9 +35,14 @@ export async function ask(question: string, signal?: AbortSignal): Promise<strin
   const output = new Writable({ write: (chunk: Buffer, _encoding, done) => (write(chunk), done()) });
   Object.assign(output, { columns: process.stderr.columns });
   const reader = createInterface({ input: process.stdin, output, terminal: true, signal });
+  const typed: string[] = [];
   const answer = await new Promise<string | undefined>((resolve) => {
-    reader.on('line', resolve).on('close', () => resolve(undefined));
-    reader.on('SIGINT', () => (reader.close(), interrupt()));
+    reader.on('close', () => resolve(undefined)).on('SIGINT', () => (reader.close(), interrupt()));
+    // Lines that are pasted together are one answer.
+    reader.on('line', (line) => {
+      const count = typed.push(line);
+      setTimeout(() => count === typed.length && resolve([...typed, reader.line].join('\n')), PASTE_MS);
+    });
     reader.setPrompt(question);
     reader.prompt();
   });

@@ -10,7 +10,7 @@ import { findServer } from '../temporal/server';
 import { serveHealth } from './health';
 import { logJson, logText } from './log';
 import { createWorker, installRuntime, type Serving } from './serve';
-import { pluginOptions } from './setup';
+import { setUp } from './setup';
 
 const PROBE_MS = 2000;
 const SHELL_TOOLS = ['bash', 'read', 'write', 'edit', 'grep', 'glob'];
@@ -22,14 +22,14 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
   const plans = await loadPlans(options.blueprints, ({ file, line, code, message }) => {
     log.warn(`${file}:${line}: ${message}`, { code });
   });
-  const plugin = await pluginOptions(plans, options);
+  const shell = options.shell ?? plans.some(needsShell);
+  const setup = await setUp(plans, shell, options);
   let serving: Serving | undefined;
   if (options.health) await serveHealth(options.health, () => isReady(serving));
 
   const server = await findServer(options, { create: true });
   try {
-    const shell = options.shell ?? plans.some(needsShell);
-    serving = await createWorker(server, { ...plugin, shell }, options, { shutdownGraceTime: options.grace * 1000 });
+    serving = await createWorker(server, setup, options, { shutdownGraceTime: options.grace * 1000 });
     const { exitCode: stopRequested } = interruption();
     const { address } = server.connection;
     const blueprints = plans.map(({ name, version }) => (version === null ? name : `${name} ${version}`));

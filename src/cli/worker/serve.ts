@@ -10,12 +10,13 @@ import {
   type WorkerOptions,
 } from '@temporalio/worker';
 import { DEFAULTS } from '../../plan';
-import { SagaPlugin, SetupError, type SagaPluginOptions } from '../../worker';
+import { SagaPlugin, SetupError } from '../../worker';
 import { badUsage } from '../errors';
-import { loadDataConverter } from '../temporal/converter';
 import type { ServerOptions } from '../temporal/options';
 import type { Server } from '../temporal/server';
 import { reach, sessionOver, type Session } from '../temporal/session';
+
+import type { Setup } from './setup';
 
 export interface Serving {
   worker: Worker;
@@ -39,11 +40,10 @@ export function installRuntime(
 /** A worker that is ready to run. */
 export async function createWorker(
   server: Server,
-  plugin: SagaPluginOptions,
+  { plugin, dataConverter }: Setup,
   options: ServerOptions,
   tuning: Pick<WorkerOptions, 'shutdownGraceTime' | 'debugMode'>,
 ): Promise<Serving> {
-  const dataConverter = await loadDataConverter(options.dataConverter);
   const connection = await reach(server, () => NativeConnection.connect(server.connection));
   try {
     const worker = await Worker.create({
