@@ -38,7 +38,7 @@ export function post<T>(path: string, body: object = {}): Promise<T> {
   return request(path, { method: 'POST', body: JSON.stringify(body) });
 }
 
-/** Trades the cookie that the printed link left for a key. Under OpenID Connect there is none. */
+/** Trades the cookie that the printed link left for a key. */
 export async function claimKey(): Promise<void> {
   const { key } = await post<{ key: string | null }>('/auth/key');
   if (key !== null) localStorage.setItem(KEY, key);

@@ -13,13 +13,9 @@ const [MeContext, useMe] = provided<Me>();
 export { useMe };
 
 async function identify(): Promise<Me> {
-  try {
-    return await get<Me>('/me');
-  } catch (thrown) {
-    if (!(thrown instanceof ApiError) || thrown.problem.login !== 'token') throw thrown;
-    await claimKey();
-    return get<Me>('/me');
-  }
+  const me = await get<Me>('/me');
+  if (me.login === 'token') await claimKey();
+  return me;
 }
 
 /** Shows its children only to someone who is signed in. */

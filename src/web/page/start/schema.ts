@@ -17,8 +17,12 @@ export function keyOf({ path }: Control): string {
   return JSON.stringify(path);
 }
 
+function requiredOf({ required }: JsonObject): string[] {
+  return Array.isArray(required) ? required.filter((name) => typeof name === 'string') : [];
+}
+
 export function controlsOf(parent: JsonObject, path: string[] = [], needed = true): Control[] {
-  const names = Array.isArray(parent.required) ? parent.required : [];
+  const names = requiredOf(parent);
   return Object.entries(isObject(parent.properties) ? parent.properties : {}).map(([name, given]): Control => {
     const schema = isObject(given) ? given : {};
     const required = needed && names.includes(name);
@@ -76,7 +80,9 @@ function valueOf(control: Control, draft: Draft): Json | undefined {
   if (control.kind === 'group') {
     const value = inputOf(control.controls, draft);
     const touched = Object.keys(draft).some((key) => key.startsWith(keyOf(control).slice(0, -1)) && draft[key]);
-    return control.required || touched ? value : undefined;
+    // The defaults that the form shows are sent, unless they alone would make an incomplete object.
+    const complete = Object.keys(value).length > 0 && requiredOf(control.schema).every((name) => name in value);
+    return control.required || touched || complete ? value : undefined;
   }
   if (typed === undefined && fallback !== undefined) return fallback;
   // To leave out a field that was cleared would bring back the default that the person removed.
