@@ -1,5 +1,5 @@
 import { graphlib, layout as arrange } from '@dagrejs/dagre';
-import type { Outline, OutlineNode } from '../../../plan';
+import { itemAt, type Outline, type OutlineNode } from '../../../plan';
 
 export const MAX_BODY_SHOWN = 5;
 
@@ -44,12 +44,25 @@ function sizeOf(node: OutlineNode): Pick<Box, 'width' | 'height'> {
   };
 }
 
+/** Leaves out a need that another implies. Its edge would say nothing, and long edges make the layout slow. */
+function directNeeds(outline: Outline): number[][] {
+  const needs = outline.map((node, at) => node.needs ?? (at > 0 ? [at - 1] : []));
+  const bit = (at: number): bigint => 1n << BigInt(at);
+  const known: bigint[] = [];
+  const behind = (at: number): bigint =>
+    (known[at] ??= itemAt(needs, at).reduce((all, need) => all | bit(need) | behind(need), 0n));
+  return needs.map((own) => {
+    const implied = own.reduce((all, need) => all | behind(need), 0n);
+    return own.filter((need) => (implied & bit(need)) === 0n);
+  });
+}
+
 /** Places the steps from left to right, each after those that it needs. */
 export function layOut(outline: Outline): Layout {
   const graph = new graphlib.Graph().setGraph({ rankdir: 'LR', ranksep: GAP, nodesep: 14, marginx: 20, marginy: 20 });
   outline.forEach((node, at) => graph.setNode(`${at}`, sizeOf(node)));
-  outline.forEach(({ needs }, at) => {
-    for (const need of needs ?? (at > 0 ? [at - 1] : [])) graph.setEdge(`${need}`, `${at}`, {});
+  directNeeds(outline).forEach((needs, at) => {
+    for (const need of needs) graph.setEdge(`${need}`, `${at}`, {});
   });
   arrange(graph);
 
