@@ -1,7 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError, type WorkflowExecutionInfo } from '@temporalio/client';
-import { closingOf, ignore, narrowed, SAGAS } from '../src/archive';
-import type { Found, Previous, SagaMemo, Settings } from '../src/plan';
+import { closingOf, ignore, narrowed, SAGAS, summaryOf } from '../src/archive';
+import type { Found, Previous, Settings } from '../src/plan';
 import { ownSaga } from './context';
 
 const LIST_WAIT_MS = { first: 20, last: 5000 };
@@ -38,6 +38,6 @@ async function endingAt(run: string): Promise<Found | undefined> {
 export async function previous(settings: Settings): Promise<Previous> {
   const [last] = (await earlierRuns()).sort((a, b) => Number(b.closeTime) - Number(a.closeTime));
   const found = last && (await endingAt(last.runId));
-  const summary = (last?.memo as SagaMemo | undefined)?.sagaloop;
+  const summary = last && summaryOf(last);
   return found ? { ...found, settings, summary } : { settings, run: null, problem: GONE };
 }

@@ -70,7 +70,7 @@ async function closeCancelled(epilogue: Epilogue, { inbox }: Run): Promise<never
   upsertMemo({ sagaloopEpilogue: epilogue } satisfies SagaMemo);
   if (!inbox.cancelRequested) {
     // It was an earlier run that was asked, and a workflow cannot ask itself.
-    await recorded['sagaloop.cancel']();
+    await recorded('sagaloop.cancel');
     await condition(() => inbox.cancelRequested);
   }
   throw new CancelledFailure('The saga was cancelled.');

@@ -82,7 +82,7 @@ export class Driver {
     if (saga.state.phase === 'ended') return refuse(saga, letter, 'the saga has ended');
     const schema = letter.name === 'approve' ? schemaForEdit(saga, letter.payload) : undefined;
     const edit = isObject(letter.payload) ? letter.payload.output : undefined;
-    const error = schema && edit !== undefined ? await local['sagaloop.check'](edit, schema) : null;
+    const error = schema && edit !== undefined ? await local('sagaloop.check', edit, schema) : null;
     this.apply({ ...letter, outputProblem: error?.message });
   }
 

@@ -56,14 +56,15 @@ export class Listing {
     const now = `${statusOf(saga)} ${error?.code ?? ''} ${gates.length} ${gates.at(-1)?.id ?? ''}`;
     if (now === this.shown) return;
     this.shown = now;
-    this.show(summaryOf(saga));
+    const summary = summaryOf(saga);
+    this.show(summary, summary.status === 'COMPLETED');
   }
 
-  show(summary: SagaSummary): void {
+  /** Of a workflow that `completes`, Temporal's own status says enough. */
+  show(summary: SagaSummary, completes = false): void {
     const { memo, typedSearchAttributes } = workflowInfo();
     const same = JSON.stringify((memo as SagaMemo | undefined)?.sagaloop) === JSON.stringify(summary);
-    // Temporal's own status says that a workflow has completed.
-    if (!same && (summary.status !== 'COMPLETED' || !memo?.sagaloop)) {
+    if (!same && (!completes || !memo?.sagaloop)) {
       upsertMemo({ sagaloop: summary } satisfies SagaMemo);
       this.history.send(EVENTS.upsert, byteSize(summary));
     }

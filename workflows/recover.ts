@@ -23,7 +23,7 @@ function standDown(previous: Previous, requestId: string | null, receipt: Receip
 export async function recover(request: Json | undefined, run: Run): Promise<Driver> {
   const { op, after_run: afterRun, ...payload } = isObject(request) && !isTooDeep(request) ? request : {};
   const requestId = typeof payload.request_id === 'string' && payload.request_id ? payload.request_id : null;
-  const previous = await recorded['sagaloop.previous']();
+  const previous = await recorded('sagaloop.previous');
   run.history.receive(EVENTS.activity, byteSize(previous));
   const turnDown = (cause: string): never => standDown(previous, requestId, { accepted: false, cause }, run);
   if ('problem' in previous) return turnDown(previous.problem);

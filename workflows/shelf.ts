@@ -64,7 +64,7 @@ export class Shelf {
   async seal(bytes: Uint8Array): Promise<Seal> {
     const name = uuid4();
     this.outbox.set(name, bytes);
-    const seal = await this.ask(recorded['sagaloop.seal'](name));
+    const seal = await this.ask(recorded('sagaloop.seal', name));
     this.outbox.delete(name);
     return seal;
   }
@@ -74,7 +74,7 @@ export class Shelf {
     const parts: Uint8Array[] = [];
     while (parts.length < parcel.seal.length) {
       const batch = parcel.seal.slice(parts.length, parts.length + READS_AT_ONCE);
-      parts.push(...(await Promise.all(batch.map((chunk) => this.ask(recorded['sagaloop.read'](chunk))))));
+      parts.push(...(await Promise.all(batch.map((chunk) => this.ask(recorded('sagaloop.read', chunk))))));
     }
     for (const part of parts) this.history.receive(0, part.length);
     return fromBytes(parts) as T;
@@ -88,7 +88,7 @@ export class Shelf {
   }
 
   async release(seal: Seal): Promise<void> {
-    if (seal.length > 0) await this.ask(recorded['sagaloop.release'](seal));
+    if (seal.length > 0) await this.ask(recorded('sagaloop.release', seal));
   }
 
   private async ask<T>(activity: Promise<T>): Promise<T> {

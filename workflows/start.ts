@@ -1,16 +1,16 @@
-import { proxyActivities, sleep, uuid4, workflowInfo } from '@temporalio/workflow';
+import { sleep, uuid4, workflowInfo } from '@temporalio/workflow';
 import { createState, isTooDeep, MAX_DEPTH, openSaga, refuse, startProblem } from '../src/engine';
 import {
+  bareSummary,
   byteSize,
   FORMAT,
   isObject,
   sagaError,
-  type Activities,
   type Admission,
   type SagaError,
   type StartRequest,
 } from '../src/plan';
-import { local, PERSISTENT } from './activities';
+import { anywhere, local } from './activities';
 import { newBaggage, requireFormat } from './carry';
 import { failure } from './close';
 import { Driver } from './driver';
@@ -52,7 +52,7 @@ export function optionsProblem(): string | undefined {
 
 /** In a rolling deploy, what one worker refuses another may serve. So every set of blueprints gets its say. */
 async function admit(request: StartRequest, { shelf, history }: Run): Promise<Admission> {
-  const parcel = await local['sagaloop.admit'](request);
+  const parcel = await local('sagaloop.admit', request);
   history.endLocal(byteSize(parcel), 0);
   let admission = await shelf.consume(parcel);
   const refusers = new Set<string>();
@@ -60,9 +60,8 @@ async function admit(request: StartRequest, { shelf, history }: Run): Promise<Ad
     refusers.add(admission.catalog);
     if (admission.catalogs.every((catalog) => refusers.has(catalog)) || history.isFull()) break;
     if (tries % TRIES.betweenPauses === 0) await sleep('1s');
-    const anyWorker = proxyActivities<Activities>({ ...PERSISTENT, allowEagerDispatch: false });
     const answered = history.send(EVENTS.activity, byteSize(request));
-    admission = await shelf.consume(await anyWorker['sagaloop.admit'](request));
+    admission = await shelf.consume(await anywhere('sagaloop.admit', request));
     answered();
   }
   return admission;
@@ -72,7 +71,7 @@ function turnAway(error: SagaError, discreet: boolean, { desk, history }: Run): 
   const state = { ...desk.standIn, status: 'FAILED', error, ended_at: new Date().toISOString() } as const;
   const record = { format: FORMAT, state, outline: [], input: null, rows: [], pages: [] };
   desk.standIn = state;
-  const summary = { blueprint: state.blueprint, status: state.status, code: error.code, gates: [], gate_count: 0 };
+  const summary = bareSummary(state.blueprint, state.status, error.code);
   new Listing({ searchAttributes: false }, history).show(summary);
   throw failure(error, { status: state.status, epilogue: { ending: { value: { record, receipts: [] } } } }, discreet);
 }

@@ -5,7 +5,7 @@ import { local, PERSISTENT, recorded } from './activities';
 /** Holds its second argument for a saga. It ends when released, or when the saga is gone. */
 export async function sagaloopChunk(sagaId: string): Promise<void> {
   try {
-    while (await recorded['sagaloop.isOpen'](sagaId)) await sleep('30 days');
+    while (await recorded('sagaloop.isOpen', sagaId)) await sleep('30 days');
   } catch (thrown) {
     if (!isCancellation(thrown)) throw thrown;
   }
@@ -23,5 +23,5 @@ export async function sagaloopNotice(notice: Notice): Promise<void> {
 }
 
 export function sagaloopCatalog(): Promise<BlueprintListing[]> {
-  return local['sagaloop.catalog']();
+  return local('sagaloop.catalog');
 }

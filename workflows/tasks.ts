@@ -113,7 +113,7 @@ export async function runForeign(command: RunCommand, job: ActivityJob, graceMs:
   const tooLarge = byteSize(output) > LIMITS.valueBytes;
   if (task.undo || !(task.outputSchema || tooLarge)) return { kind: 'completed', output };
   const error = await CancellationScope.nonCancellable(() =>
-    local['sagaloop.check'](output, task.outputSchema ?? null),
+    local('sagaloop.check', output, task.outputSchema ?? null),
   );
   return error
     ? { kind: 'failed', effect: 'refused', error, ...(!tooLarge && { output }) }

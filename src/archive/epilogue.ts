@@ -14,7 +14,7 @@ export type Closing = { continuedAs: string } | { epilogue: Epilogue | undefined
 export async function closingOf(client: Client, id: string, run?: string): Promise<Closing> {
   const handle = client.workflow.getHandle(id, run, { followRuns: false });
   try {
-    return { epilogue: ((await handle.result()) as SagaResult).epilogue };
+    return { epilogue: ((await handle.result()) as SagaResult | null | undefined)?.epilogue };
   } catch (thrown) {
     if (thrown instanceof WorkflowContinuedAsNewError) return { continuedAs: thrown.newExecutionRunId };
     if (!(thrown instanceof WorkflowFailedError)) throw thrown;

@@ -2,4 +2,4 @@ export { fromBytes, split, toBytes } from './bytes';
 export { ignore, openParcel, readChunk, releaseChunk, writeChunks } from './chunks';
 export { closingOf } from './epilogue';
 export { pullParts } from './parts';
-export { hasSearchAttributes, livePollers, narrowed, OPEN_SAGAS, SAGAS } from './visibility';
+export { hasSearchAttributes, livePollers, narrowed, OPEN_SAGAS, SAGAS, summaryOf } from './visibility';

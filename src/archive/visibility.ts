@@ -1,5 +1,5 @@
-import type { Client } from '@temporalio/client';
-import { SEARCH_ATTRIBUTES, WORKFLOWS } from '../plan';
+import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import { bareSummary, isClosed, SEARCH_ATTRIBUTES, WORKFLOWS, type SagaMemo, type SagaSummary } from '../plan';
 
 export const SAGAS = `WorkflowType = '${WORKFLOWS.saga}' AND ExecutionStatus != 'ContinuedAsNew'`;
 export const OPEN_SAGAS = `WorkflowType = '${WORKFLOWS.saga}' AND ExecutionStatus = 'Running'`;
@@ -33,4 +33,18 @@ export async function livePollers(client: Client, name: string): Promise<string[
   return pollers.flatMap(({ identity, lastAccessTime }) =>
     Number(lastAccessTime?.seconds) > since ? (identity ?? '') : [],
   );
+}
+
+/** A run that completes does not spend an upsert on saying so, and one that is terminated cannot. */
+export function summaryOf({
+  memo,
+  status,
+  closeTime,
+}: Pick<WorkflowExecutionInfo, 'memo' | 'status' | 'closeTime'>): SagaSummary {
+  const summary = (memo as SagaMemo | undefined)?.sagaloop ?? bareSummary('');
+  if (!closeTime || status.name === 'CONTINUED_AS_NEW' || isClosed(summary.status)) return summary;
+  const { blueprint } = summary;
+  return status.name === 'COMPLETED'
+    ? bareSummary(blueprint, 'COMPLETED')
+    : bareSummary(blueprint, 'FAILED', 'TERMINATED');
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError, type Client } from '@temporalio/client';
 import {
+  bareSummary,
   byteSize,
   DEFAULTS,
   LIMITS,
@@ -61,9 +62,7 @@ export class SagaClient {
     }
     const workflowId = id ?? `${blueprint}-${randomUUID().replaceAll('-', '').slice(-12)}`;
     const request: StartRequest = { blueprint, version, input, started_by: startedBy };
-    const memo = {
-      sagaloop: { blueprint, status: 'RUNNING', code: null, gates: [], gate_count: 0 },
-    } satisfies SagaMemo;
+    const memo: SagaMemo = { sagaloop: bareSummary(blueprint) };
     try {
       await this.client.workflow.start(WORKFLOWS.saga, {
         workflowId,
@@ -87,7 +86,7 @@ export class SagaClient {
     const at = await this.remote(id)
       .locate()
       .catch(() => undefined);
-    return at?.open === false && (at.summary?.code === 'INVALID_INPUT' || at.summary?.code === 'UNKNOWN_BLUEPRINT');
+    return at?.open === false && (at.summary.code === 'INVALID_INPUT' || at.summary.code === 'UNKNOWN_BLUEPRINT');
   }
 
   /** Waits until a worker has taken the start, and throws if it refused the blueprint's name or the input. */
@@ -142,8 +141,8 @@ export class SagaClient {
   /** Waits until the saga closes, however it ends. */
   async result(id: string): Promise<SagaState> {
     const remote = this.remote(id);
-    const at = await remote.locate();
-    return (await this.reader.readClosed(remote, at, await remote.closed(at.run))).state;
+    const { ending } = await remote.closed();
+    return ending?.record.state ?? this.state(id);
   }
 
   /** Gives the saga at once, and again when it has changed. The last is the closed saga. */

@@ -1,6 +1,6 @@
 import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
-import { hasSearchAttributes, narrowed, OPEN_SAGAS, SAGAS } from '../archive';
-import { isClosed, SEARCH_ATTRIBUTES, type SagaMemo, type SagaStatus, type SagaSummary } from '../plan';
+import { hasSearchAttributes, narrowed, OPEN_SAGAS, SAGAS, summaryOf } from '../archive';
+import { isClosed, SEARCH_ATTRIBUTES, type SagaStatus, type SagaSummary } from '../plan';
 
 /** So many of the largest memos fit the 4 MB that a client takes in one message. */
 const PAGE_SIZE = 400;
@@ -17,16 +17,9 @@ export interface SagaListing extends SagaSummary {
   ended_at: string | null;
 }
 
-function listingOf({ workflowId: id, memo, status, startTime, closeTime }: WorkflowExecutionInfo): SagaListing {
-  const times = { started_at: startTime.toISOString(), ended_at: closeTime?.toISOString() ?? null };
-  const blank = { blueprint: '', status: 'RUNNING', code: null, gates: [], gate_count: 0 } satisfies SagaSummary;
-  const summary = (memo as SagaMemo | undefined)?.sagaloop ?? blank;
-  if (!closeTime || isClosed(summary.status)) return { id, ...summary, ...times };
-  const completed = status.name === 'COMPLETED';
-  const end = completed
-    ? ({ status: 'COMPLETED', code: null } as const)
-    : ({ status: 'FAILED', code: 'TERMINATED' } as const);
-  return { id, ...blank, blueprint: summary.blueprint, ...end, ...times };
+function listingOf(run: WorkflowExecutionInfo): SagaListing {
+  const times = { started_at: run.startTime.toISOString(), ended_at: run.closeTime?.toISOString() ?? null };
+  return { id: run.workflowId, ...summaryOf(run), ...times };
 }
 
 /** Lists sagas from their memos, with no query to any of them. */

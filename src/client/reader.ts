@@ -26,10 +26,10 @@ export class Reader {
     return remote.ask(at, live, (closed) => this.readClosed(remote, at, closed));
   }
 
-  async readClosed(remote: Remote, { taskQueue }: Location, { run, ending }: Closed): Promise<Snapshot> {
+  async readClosed(remote: Remote, at: Location, { run = at.run, ending }: Closed): Promise<Snapshot> {
     if (ending) return this.snapshot(ending.record, run);
     // A terminated run leaves no ending, but a worker can replay it.
-    const record = await remote.askWorker(taskQueue, () => this.pull(remote, run));
+    const record = await remote.askWorker(at.taskQueue, () => this.pull(remote, run));
     return this.snapshot({ ...record, state: asTerminated(record.state) }, run);
   }
 

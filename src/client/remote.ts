@@ -1,8 +1,8 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError, ServiceError, WorkflowNotFoundError, type Client } from '@temporalio/client';
-import { closingOf, livePollers, openParcel } from '../archive';
-import { FORMAT, WORKFLOWS, type Ending, type Receipt, type SagaMemo, type SagaSummary } from '../plan';
+import { closingOf, livePollers, openParcel, summaryOf } from '../archive';
+import { FORMAT, WORKFLOWS, type Ending, type Receipt, type SagaSummary } from '../plan';
 import { SagaClientError, unknownSaga } from './errors';
 
 /** How long an answer may take before the client looks for a reason, and before it gives up. */
@@ -21,12 +21,12 @@ export interface Location {
   open: boolean;
   /** Changes whenever the saga does. */
   mark: string;
-  summary?: SagaSummary;
+  summary: SagaSummary;
 }
 
 export interface Closed {
-  /** The run that has the record. */
-  run: string;
+  /** The run that has the record, unless it is the latest and was not named. */
+  run?: string;
   /** Unset if that run was terminated. */
   ending?: Ending;
   /** What became of a later request to recover, which changed nothing. */
@@ -43,13 +43,13 @@ export class Remote {
   async locate(): Promise<Location> {
     const found = await this.known(this.client.workflow.getHandle(this.id).describe());
     if (found.type !== WORKFLOWS.saga) throw unknownSaga(this.id);
-    const { runId: run, taskQueue, historyLength, status, memo } = found;
+    const { runId: run, taskQueue, historyLength, status } = found;
     const open = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
-    return { run, taskQueue, open, mark: `${run} ${historyLength}`, summary: (memo as SagaMemo | undefined)?.sagaloop };
+    return { run, taskQueue, open, mark: `${run} ${historyLength}`, summary: summaryOf(found) };
   }
 
   /** Waits for the saga to close. Needs no worker. */
-  async closed(run: string): Promise<Closed> {
+  async closed(run?: string): Promise<Closed> {
     const closing = await this.known(closingOf(this.client, this.id, run));
     if ('continuedAs' in closing) return this.closed(closing.continuedAs);
     const { epilogue } = closing;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError, type Client } from '@temporalio/client';
 import {
+  bareSummary,
   QUERIES,
   WORKFLOWS,
   type Receipt,
@@ -76,7 +77,7 @@ async function send(remote: Remote, at: Location, name: SignalName, payload: Pay
 
 /** The memo has the first gates, which saves a query. */
 async function openGateId(remote: Remote, at: Location, row: string | undefined): Promise<string | undefined> {
-  const { gates = [], gate_count = 0 } = at.summary ?? {};
+  const { gates, gate_count } = at.summary;
   const listed = gates.find((gate) => gate.row === row);
   if (listed || gates.length === gate_count || !at.open) return listed?.gate_id;
   const state = await remote.askWorker(at.taskQueue, () => remote.query<SagaState>(undefined, QUERIES.state));
@@ -123,7 +124,7 @@ export async function recover(client: Client, remote: Remote, op: RecoveryOp, pa
   accept(await previewClosed(remote, at, closed, op, row));
 
   const request: RecoverRequest = { recover: { op, row, actor, reason, request_id, after_run: closed.run } };
-  const memo = at.summary && { sagaloop: { ...at.summary, status: 'RUNNING', code: null, gates: [], gate_count: 0 } };
+  const memo = { sagaloop: bareSummary(at.summary.blueprint) };
   const { firstExecutionRunId: run } = await client.workflow
     .start(WORKFLOWS.saga, { workflowId: remote.id, taskQueue: at.taskQueue, args: [request], memo })
     .catch((thrown: unknown) => {

@@ -131,6 +131,14 @@ export interface SagaSummary {
   gate_count: number;
 }
 
+export function bareSummary(
+  blueprint: string,
+  status: SagaStatus = 'RUNNING',
+  code: SagaSummary['code'] = null,
+): SagaSummary {
+  return { blueprint, status, code, gates: [], gate_count: 0 };
+}
+
 export interface Notice {
   /** The same for each delivery of one notice. */
   id: string;

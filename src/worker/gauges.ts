@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import type { Logger, MetricMeter } from '@temporalio/common';
-import { narrowed, OPEN_SAGAS } from '../archive';
-import { messageOf, OPEN_STATUSES, type SagaMemo } from '../plan';
+import { narrowed, OPEN_SAGAS, summaryOf } from '../archive';
+import { messageOf, OPEN_STATUSES } from '../plan';
 
 const INTERVAL_MS = 30_000;
 
@@ -18,9 +18,9 @@ export async function keepGauges(
   const count = async (): Promise<void> => {
     const statuses = new Map<string, number>();
     let waiting = 0;
-    for await (const { memo, taskQueue: queue } of client.workflow.list({ query })) {
-      if (queue !== taskQueue) continue;
-      const { status = 'RUNNING', gate_count = 0 } = (memo as SagaMemo | undefined)?.sagaloop ?? {};
+    for await (const run of client.workflow.list({ query })) {
+      if (run.taskQueue !== taskQueue) continue;
+      const { status, gate_count } = summaryOf(run);
       statuses.set(status, (statuses.get(status) ?? 0) + 1);
       waiting += gate_count;
     }

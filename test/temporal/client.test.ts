@@ -176,6 +176,11 @@ describe('a closed saga', () => {
     mended.add(id);
     expect(await (await recover({ op: 'resume', actor: 'lee' })).result()).toMatchObject({ status: 'COMPLETED' });
     expect(lab.effects(id)).toEqual(['a', 'b', 'mended']);
+    const refused = await recover({ op: 'resume' });
+    expect((await failureOf(refused)).message).toContain('nothing to resume');
+    const { closeTime } = await refused.describe();
+    const [listing] = await listed(id, {}, (found) => found[0]?.ended_at === closeTime.toISOString());
+    expect(listing.status).toBe('COMPLETED');
   });
 
   test('that was terminated shows as far as it got, and cannot be resumed', async () => {

@@ -7,7 +7,7 @@ const UNDO = 'compensation: {call: work, with: {text: undone}}';
 const blueprints = {
   again: `steps: [{id: a, call: work, with: {text: a}}, {id: b, call: work, with: {text: b, ms: 60000}, ${UNDO}}]`,
   once: `steps: [{id: b, call: work, with: {text: b, ms: 60000}, on_crash: fail, ${UNDO}}]`,
-  draining: `steps: [{id: b, call: work, with: {text: b, ms: 5000}, on_crash: fail, ${UNDO}}]`,
+  draining: `steps: [{id: b, call: work, with: {text: b, ms: 12000}, on_crash: fail, ${UNDO}}]`,
   thenFails: `steps: [{id: b, call: work, with: {text: b, ms: 60000, failAgain: true}, ${UNDO}}]`,
   undoing: `
 steps:

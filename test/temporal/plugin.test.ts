@@ -1,6 +1,7 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { ApplicationFailure } from '@temporalio/common';
 import { forkWorker } from '../support/fork';
 import { ADDRESS, collect, eventually, openLab } from '../support/lab';
 
@@ -72,6 +73,25 @@ test('in a rolling deploy, a start that reaches the older worker succeeds', asyn
   expect(views.map(({ status }) => status)).toEqual(Array(12).fill('COMPLETED'));
   expect((await lab.run('neither')).error.code).toBe('UNKNOWN_BLUEPRINT');
 }, 120_000);
+
+test('bookkeeping that an interceptor fails for good does not end the saga', async () => {
+  const failed = new Set();
+  const execute = (context) => (input, next) => {
+    const type = context.info.activityType;
+    if (type === 'sagaloop.run' || failed.has(type)) return next(input);
+    failed.add(type);
+    throw ApplicationFailure.nonRetryable('not now');
+  };
+  const order = `
+steps:
+  - {id: each, foreach: [a, b, c], call: note, with: {text: "{{ .Item }}", bytes: 2000}, compensation: {call: note, with: {text: "-{{ .Item }}"}}}
+  - {id: last, call: note, with: {fail: true}}`;
+  const interceptors = { activity: [(context) => ({ inbound: { execute: execute(context) } })] };
+  lab = await openLab({ blueprints: { order }, pageBytes: 1024, worker: { interceptors } });
+  const { id } = await lab.run('order');
+  expect(lab.effects(id)).toEqual(['a', 'b', 'c', '-c', '-b', '-a']);
+  expect([...failed].sort()).toEqual(['admit', 'read', 'release', 'seal'].map((name) => `sagaloop.${name}`));
+});
 
 test('a payload codec covers all that is stored', async () => {
   const key = randomBytes(32);
