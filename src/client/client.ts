@@ -62,7 +62,7 @@ export class SagaClient {
     }
     const workflowId = id ?? `${blueprint}-${randomUUID().replaceAll('-', '').slice(-12)}`;
     const request: StartRequest = { blueprint, version, input, started_by: startedBy };
-    const memo: SagaMemo = { sagaloop: bareSummary(blueprint) };
+    const memo = { sagaloop: bareSummary(blueprint) } satisfies SagaMemo;
     try {
       await this.client.workflow.start(WORKFLOWS.saga, {
         workflowId,

@@ -39,6 +39,19 @@ export async function collect(iterable) {
   return items;
 }
 
+/** For tests that list every saga, or store what other tests could not decode. */
+export async function newNamespace(searchAttributes = {}) {
+  const namespace = `lab-${randomUUID()}`;
+  const connection = await Connection.connect({ address: ADDRESS });
+  const { workflowService, operatorService } = connection;
+  await workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: { seconds: 86_400 } } as any);
+  await eventually('the namespace', () => workflowService.countWorkflowExecutions({ namespace }).catch(() => false));
+  if (Object.keys(searchAttributes).length > 0)
+    await operatorService.addSearchAttributes({ namespace, searchAttributes });
+  await connection.close();
+  return namespace;
+}
+
 /**
  * A folder of blueprints, a task queue of its own on the shared server, and a worker in this process.
  * `blueprints` maps names to YAML, and `files` paths to any text. `worker` and `dataConverter` go to Temporal, and

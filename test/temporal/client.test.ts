@@ -1,6 +1,6 @@
 import { defaultPayloadConverter, RawValue } from '@temporalio/common';
 import { SagaClient } from '../../src';
-import { collect, eventually, openLab } from '../support/lab';
+import { collect, eventually, newNamespace, openLab } from '../support/lab';
 
 const blueprints = {
   order: `
@@ -32,6 +32,7 @@ let sagas;
 beforeAll(async () => {
   lab = await openLab({
     blueprints,
+    namespace: await newNamespace(),
     handlers: {
       fragile(_args, { sagaId }) {
         if (!mended.has(sagaId)) throw new Error('it is broken');

@@ -1,5 +1,5 @@
 import { CancelledFailure } from '@temporalio/client';
-import { collect, eventually, openLab } from '../support/lab';
+import { collect, eventually, newNamespace, openLab } from '../support/lab';
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 const LIST = 'input_schema: {type: object, properties: {items: {type: array}, blob: {type: string}}}';
@@ -43,7 +43,7 @@ steps:
 describe('with short histories and small pages', () => {
   let lab;
   beforeAll(async () => {
-    lab = await openLab({ blueprints, continueAfterEvents: 40, pageBytes: 2048 });
+    lab = await openLab({ blueprints, namespace: await newNamespace(), continueAfterEvents: 40, pageBytes: 2048 });
   });
   afterAll(() => lab.close());
 
@@ -63,7 +63,7 @@ describe('with short histories and small pages', () => {
     for (const { events } of histories.slice(1)) {
       const runId = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
       await lab.client.workflowService.deleteWorkflowExecution({
-        namespace: 'default',
+        namespace: lab.client.options.namespace,
         workflowExecution: { workflowId: id, runId },
       });
     }

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ApplicationFailure } from '@temporalio/common';
 import { forkWorker } from '../support/fork';
-import { ADDRESS, collect, eventually, openLab } from '../support/lab';
+import { ADDRESS, collect, eventually, newNamespace, openLab } from '../support/lab';
 
 const saying = (text, top = '') => `${top}\nsteps: [{id: say, call: note, with: {text: ${text}}}]`;
 const GATED = (text) =>
@@ -116,7 +116,13 @@ steps:
   - {id: read, call: look, with: {text: "{{ .Input.card }}"}}
   - {id: last, call: note, requires_approval: true, with: {text: "{{ .Input.card }}", fail: true}}`;
   const small = { continueAfterEvents: 30, pageBytes: 1024 };
-  lab = await openLab({ blueprints: { order }, dataConverter: { payloadCodecs: [codec] }, notify() {}, ...small });
+  lab = await openLab({
+    blueprints: { order },
+    namespace: await newNamespace(),
+    dataConverter: { payloadCodecs: [codec] },
+    notify() {},
+    ...small,
+  });
   const id = await lab.sagas.start('order', { input: { card: 'top-secret' } });
   await lab.gate(id, 'last');
   await lab.sagas.approve(id, 'last', { actor: 'top-secret' });
@@ -137,16 +143,8 @@ steps:
 });
 
 test('search attributes are set and used where they are registered', async () => {
-  lab = await openLab({ idle: true });
-  const namespace = lab.taskQueue;
-  const { workflowService, operatorService } = lab.client.connection;
-  await workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod: { seconds: 86_400 } });
-  const searchAttributes = { SagaBlueprint: 2, SagaStatus: 2 };
-  await eventually('the namespace', () =>
-    operatorService.addSearchAttributes({ namespace, searchAttributes }).catch(() => false),
-  );
-  await lab.close();
-
+  const KEYWORD = 2;
+  const namespace = await newNamespace({ SagaBlueprint: KEYWORD, SagaStatus: KEYWORD });
   lab = await openLab({ blueprints: { order: GATED('b'), other: saying('x') }, namespace });
   const [id] = await Promise.all([lab.sagas.start('order'), lab.run('other')]);
   const find = (query) => eventually(query, async () => (await lab.client.workflow.count(query)).count === 1);
