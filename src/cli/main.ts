@@ -10,8 +10,6 @@ const FOOTER = `
 Start here:
   sagaloop init demo && cd demo && sagaloop run hello.yaml
 
-Each command has its own --help.
-
 Exit codes:
   0  done
   1  the saga failed, or the request was refused
@@ -21,7 +19,8 @@ function program(): Command {
   const root = new Command('sagaloop')
     .description(description)
     .version(version)
-    .helpCommand(false)
+    .commandsGroup('Help:')
+    .helpCommand('help [command]', "Show a command's options and examples")
     .enablePositionalOptions()
     .addHelpText('after', FOOTER)
     .configureHelp({ subcommandTerm: (command) => command.name() })

@@ -43,14 +43,14 @@ export async function webhook(failures = 0) {
 export const unique = (name) => `${name}-${randomUUID().slice(0, 8)}`;
 
 /** A folder in which the built CLI runs, against the suite's server unless `env` says otherwise. */
-export class Folder {
+class Folder {
   dir = realpathSync(mkdtempSync(join(tmpdir(), 'sagaloop-cli-')));
   running = new Set();
 
   constructor(files = {}, env = {}) {
     // The developer's own settings must not point a test at a real server.
     const inherited = Object.entries(process.env).filter(
-      ([name]) => !/^(TEMPORAL_|SAGALOOP_(?!TEMPORAL_BIN)|FORCE_COLOR|NO_COLOR|CI$)/.test(name),
+      ([name]) => !/^(TEMPORAL_|SAGALOOP_(?!TEMPORAL_BIN)|npm_command|FORCE_COLOR|NO_COLOR|CI$)/.test(name),
     );
     this.env = {
       ...Object.fromEntries(inherited),

@@ -8,7 +8,6 @@ test("with Temporal's OpenTelemetry plugin, a saga's start, steps, undos and han
   const { stdout } = await here.spawn([], {}, [process.execPath, join(__dirname, 'traced.mjs')]).ended;
   const { status, spans } = JSON.parse(stdout);
   expect(status).toBe('COMPENSATED');
-  console.log(spans.map((s) => JSON.stringify(s)).join('\n'));
 
   const { trace } = spans.find(({ name }) => name === 'StartWorkflow:saga');
   const names = spans.filter((span) => span.trace === trace).map(({ name }) => name);

@@ -93,7 +93,7 @@ test('init links the shipped schema, and overwrites nothing', async () => {
 
 test('a suggested command gives the shell back exactly its words', () => {
   const words = ['a[0]', "it's", '$(touch x)', '`x`', '~', '*', 'a b', '', '=x', 'line\nbreak'];
-  const line = commandLine(words).replace('sagaloop', "printf '%s\\0'");
+  const line = commandLine(words).replace(/^.*?sagaloop/, "printf '%s\\0'");
   expect(execFileSync('sh', ['-c', line], { encoding: 'utf8' }).split('\0').slice(0, -1)).toEqual(words);
 });
 

@@ -30,7 +30,10 @@ export const web = defineCommand({
       textOption('--public-url <url>', 'where people reach the page'),
       textOption('--oidc-issuer <url>', "the provider's issuer"),
       textOption('--oidc-client-id <id>', 'the client, whose secret is read from SAGALOOP_OIDC_CLIENT_SECRET'),
-      textOption('--oidc-operator-role <role>', 'the role that may retry, resume and cancel (default: operator)'),
+      textOption(
+        '--oidc-operator-role <role>',
+        'the role that may start, recover and cancel sagas (default: operator)',
+      ),
       textOption('--oidc-roles-claim <claim>', 'the claim that lists roles (default: roles)'),
       textOption('--oidc-actor-claim <claim>', 'the claim that names a person (default: a verified email, else sub)'),
       textOption('--oidc-scope <scope>', 'the scope to ask for (default: openid email profile)'),

@@ -1,3 +1,4 @@
+import { DEFAULTS } from '../../plan';
 import { loadPlans } from '../blueprints';
 import type { DevOptions } from '../commands/dev';
 import { CliError } from '../errors';
@@ -41,7 +42,14 @@ async function serve(dir: string, options: DevOptions, session: Session, example
       ['  Web page', styled('cyan', page.url)],
       ...(uiUrl ? [["  Temporal's UI", uiUrl]] : []),
       ['  Temporal', connection.address],
-      ['  Start a saga', session.suggest('start', example)],
+      [
+        '  Start a saga',
+        session.suggest(
+          'start',
+          example,
+          ...toArguments({ 'task-queue': taskQueue === DEFAULTS.taskQueue ? undefined : taskQueue }),
+        ),
+      ],
     ];
     note(lines(['', ...table(facts), '']));
     await stopRequested;

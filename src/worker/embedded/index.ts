@@ -1,8 +1,2 @@
 export { cacheFolder, findTemporal } from './binary';
-export {
-  hasEmbeddedServer,
-  SERVER_TUNING,
-  startEmbeddedServer,
-  type EmbeddedServer,
-  type EmbeddedServerOptions,
-} from './server';
+export { hasEmbeddedServer, SERVER_TUNING, startEmbeddedServer, type EmbeddedServerOptions } from './server';
