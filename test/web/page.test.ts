@@ -395,6 +395,9 @@ test.each(['light', 'dark'])('an approver on a phone goes from the inbox to a de
   await expectFit();
   await button(phone.getByRole('dialog'), 'Approve').tap();
   await heading('Approval for stage[1].deploy', phone);
+  await button(phone, 'Switch between light and dark').tap();
+  await phone.reload();
+  expect(await phone.evaluate('getComputedStyle(document.body).colorScheme')).not.toBe(colorScheme);
   await phone.close();
   expect(own).toEqual([]);
 });
