@@ -9,6 +9,7 @@ import { SagaClientError, unknownSaga } from './errors';
 const SLOW_MS = 300;
 const UNPOLLED_MS = 3000;
 const PATIENCE_MS = 30_000;
+const QUERY_MS = 8000;
 
 /** gRPC codes that a query gets while its workflow is busy, or between two workers. */
 const DEADLINE_EXCEEDED = 4;
@@ -64,7 +65,8 @@ export class Remote {
   }
 
   query<T>(run: string | undefined, name: string, ...args: unknown[]): Promise<T> {
-    return this.known(this.client.workflow.getHandle(this.id, run).query<T, unknown[]>(name, ...args));
+    const handle = this.client.workflow.getHandle(this.id, run);
+    return this.known(this.client.withDeadline(Date.now() + QUERY_MS, () => handle.query<T, unknown[]>(name, ...args)));
   }
 
   signal(name: string, payload: unknown): Promise<void> {
@@ -108,7 +110,7 @@ export class Remote {
     } finally {
       settled.abort();
       // The SDK cannot cut off a call that waits to be retried, and it crashes if the connection has closed by then.
-      await Promise.race([Promise.allSettled(running), sleep(UNPOLLED_MS, undefined, { ref: false })]);
+      await Promise.allSettled(running);
     }
   }
 
