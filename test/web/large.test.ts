@@ -5,16 +5,18 @@ import { ADDRESS, eventually, openLab } from '../support/lab';
 import { LAUNCH_TIMEOUT_MS, launchChromium } from './chromium';
 import { act, ASSETS, button, hasStatus, openPage } from './support';
 
-// A skipped row is a row like any other, and costs no activity.
-const skipped = Array.from({ length: 98 }, (_, at) => `      - { id: s${at}, call: look, when: { cel: "false" } }`);
+// The quickest way to so many rows: every iteration begins, and a rejection leaves the rest of each as skipped.
+const rest = Array.from({ length: 98 }, (_, at) => `      - { id: s${at}, call: look }`);
 const blueprints = {
   widest: `
+on_failure: pause
 steps:
   - id: each
     foreach: input.items
+    parallel: 999
     steps:
-${skipped.join('\n')}
-      - { id: last, call: look, requires_approval: true, when: { cel: index == 998 } }`,
+      - { id: first, call: look, requires_approval: true }
+${rest.join('\n')}`,
   longest: `steps:\n${Array.from({ length: 999 }, (_, at) => `  - { id: s${at}, call: look, requires_approval: true }`).join('\n')}`,
 };
 
@@ -45,8 +47,10 @@ afterAll(async () => {
 
 test('a saga of 98,901 rows opens without loading them, and any of them can be reached', async () => {
   const id = await lab.sagas.start('widest', { input: { items: Array.from({ length: 999 }, (_, at) => at) } });
-  const described = () => lab.client.workflow.getHandle(id).describe();
-  await eventually('the last gate', async () => (await described()).memo.sagaloop.gate_count > 0, 240);
+  const memo = async () => (await lab.client.workflow.getHandle(id).describe()).memo.sagaloop;
+  await eventually('every gate', async () => (await memo()).gate_count === 999);
+  await lab.sagas.reject(id, 'each[998].first', { actor: 'lee' });
+  await eventually('a pause', async () => (await memo()).status === 'PAUSED', 120);
   const rows: number[] = [];
   page.on('response', async (response) => {
     if (response.url().includes(`/api/sagas/${id}/`)) rows.push((await response.json().catch(() => [])).length ?? 1);
@@ -55,14 +59,14 @@ test('a saga of 98,901 rows opens without loading them, and any of them can be r
   await page.goto(`/sagas/${id}`);
   await page.getByText('98,901 rows').waitFor();
   const steps = page.getByRole('region', { name: 'Steps' });
-  await steps.getByText('each[998].last').waitFor();
+  await steps.getByText('each[998].s97').waitFor();
   expect(histories.size).toBeLessThanOrEqual(2);
 
   await page.getByLabel('Go to iteration').fill('500');
   await page.keyboard.press('Enter');
   await steps.getByText('each[499]', { exact: true }).click();
   await steps.getByText('each[499].s42').click();
-  await page.getByRole('dialog').getByText('Row 49,443').waitFor();
+  await page.getByRole('dialog').getByText('Row 49,444').waitFor();
   await page.keyboard.press('Escape');
   await button(page, 'Timeline').click();
   await button(page, 'First rows').click();
@@ -71,9 +75,9 @@ test('a saga of 98,901 rows opens without loading them, and any of them can be r
   expect(histories.size).toBeLessThanOrEqual(5);
   expect(rows.reduce((sum, count) => sum + count)).toBeLessThan(1500);
 
-  await act(page, 'Approve');
-  await hasStatus(page, 'Completed');
-}, 300_000);
+  await act(page, 'Cancel saga', {}, 'Cancel and undo');
+  await hasStatus(page, 'Failed');
+}, 180_000);
 
 test('a blueprint of 999 steps is drawn', async () => {
   await page.goto(`/sagas/${await lab.sagas.start('longest')}`);
