@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { startWeb, WebSetupError } from '../../src/web';
-import { eventually, openLab } from '../support/lab';
+import { eventually, newNamespace, openLab } from '../support/lab';
 import { ASSETS, send, serveApi } from './support';
 
 const blueprints = {
@@ -17,7 +17,7 @@ steps:
 
 let lab, web;
 beforeAll(async () => {
-  lab = await openLab({ blueprints });
+  lab = await openLab({ namespace: await newNamespace(), blueprints });
   web = await serveApi(lab.sagas);
 });
 afterAll(async () => {

@@ -1,7 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
 import { SagaClient } from '../../src';
 import { startWeb } from '../../src/web';
-import { ADDRESS, eventually, openLab } from '../support/lab';
+import { ADDRESS, eventually, newNamespace, openLab } from '../support/lab';
 import { LAUNCH_TIMEOUT_MS, launchChromium } from './chromium';
 import { act, ASSETS, button, hasStatus, openPage } from './support';
 
@@ -24,7 +24,7 @@ let lab, browser, connection, web, page, faults;
 const histories = new Set();
 beforeAll(async () => {
   browser = await launchChromium();
-  lab = await openLab({ blueprints });
+  lab = await openLab({ namespace: await newNamespace(), blueprints });
   // Each sealed page is read from a history of its own.
   connection = await Connection.connect({ address: ADDRESS });
   const { workflowService } = connection;
@@ -33,7 +33,9 @@ beforeAll(async () => {
     histories.add(request.execution.workflowId);
     return read(request);
   };
-  const sagas = new SagaClient(new Client({ connection }), { taskQueue: lab.taskQueue });
+  const sagas = new SagaClient(new Client({ connection, namespace: lab.client.options.namespace }), {
+    taskQueue: lab.taskQueue,
+  });
   web = await startWeb({ sagas, assets: ASSETS });
   ({ page, faults } = await openPage(browser, [new URL(web.url).origin]));
   await page.goto(web.url);

@@ -6,7 +6,7 @@ import { startWeb } from '../../src/web';
 import { personOf } from '../../src/web/access/claims';
 import { Sessions } from '../../src/web/access/sessions';
 import { secureUrl } from '../../src/web/options';
-import { openLab } from '../support/lab';
+import { newNamespace, openLab } from '../support/lab';
 import { LAUNCH_TIMEOUT_MS, launchChromium } from './chromium';
 import { act, ASSETS, button, hasStatus, openPage, send } from './support';
 
@@ -36,7 +36,7 @@ async function freePort() {
 let lab, browser, provider, web, home, oidc;
 beforeAll(async () => {
   browser = await launchChromium();
-  lab = await openLab({ blueprints });
+  lab = await openLab({ namespace: await newNamespace(), blueprints });
   const port = await freePort();
   home = `http://127.0.0.1:${port}`;
   const settings = JSON.stringify({ redirectUri: `${home}/auth/callback`, accounts });

@@ -2,7 +2,7 @@ import { source as axe } from 'axe-core';
 import type { Browser, Page } from 'playwright-core';
 import { startWeb } from '../../src/web';
 import { call, standIn, submit } from '../models/model';
-import { eventually, openLab } from '../support/lab';
+import { eventually, newNamespace, openLab } from '../support/lab';
 import { LAUNCH_TIMEOUT_MS, launchChromium } from './chromium';
 import { act, ASSETS, button, hasStatus, openPage, PHONE } from './support';
 
@@ -84,7 +84,7 @@ beforeAll(async () => {
   browser = await launchChromium();
   // A worker does not start without a model. Each test that calls one sets up its own.
   await standIn([]);
-  lab = await openLab({ blueprints, handlers: { mendable } });
+  lab = await openLab({ namespace: await newNamespace(), blueprints, handlers: { mendable } });
   web = await startWeb({ sagas: lab.sagas, assets: ASSETS, temporalUi: 'https://temporal.example/' });
   ({ origin } = new URL(web.url));
   ({ page, faults } = await openPage(browser, [origin]));
