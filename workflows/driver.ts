@@ -1,6 +1,6 @@
 import { condition, sleep, startChild, uuid4 } from '@temporalio/workflow';
 import { nextWake, refuse, schemaForEdit, transition, type Command, type Event, type Saga } from '../src/engine';
-import { byteSize, isObject, type Notice } from '../src/plan';
+import { byteSize, type Notice } from '../src/plan';
 import { local } from './activities';
 import type { Baggage } from './carry';
 import { Dispatcher, type Landing } from './dispatcher';
@@ -80,9 +80,8 @@ export class Driver {
     this.syncClock();
     if (letter.type !== 'signal') return this.apply(letter);
     if (saga.state.phase === 'ended') return refuse(saga, letter, 'the saga has ended');
-    const schema = letter.name === 'approve' ? schemaForEdit(saga, letter.payload) : undefined;
-    const edit = isObject(letter.payload) ? letter.payload.output : undefined;
-    const error = schema && edit !== undefined ? await local('sagaloop.check', edit, schema) : null;
+    const edit = letter.name === 'approve' ? schemaForEdit(saga, letter.payload) : undefined;
+    const error = edit && (await local('sagaloop.check', edit.output, edit.schema));
     this.apply({ ...letter, outputProblem: error?.message });
   }
 

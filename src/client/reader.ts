@@ -1,15 +1,22 @@
 import { WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { fromBytes, openParcel, pullParts } from '../archive';
-import { QUERIES, sagaError, type SagaRecord, type SagaState, type SealedPage, type StoredRow } from '../plan';
+import { QUERIES, sagaError, type SagaRecord, type SealedPage, type StoredRow } from '../plan';
 import { unknownSaga } from './errors';
 import type { Closed, Location, Remote } from './remote';
 import { Snapshot } from './snapshot';
 
 const MAX_PAGES_KEPT = 16;
 
-function asTerminated(state: SagaState): SagaState {
+/** A terminated run had no say in how it closed, so its record still shows work under way. */
+function asTerminated(record: SagaRecord, { closedAt }: Location): SagaRecord {
   const error = sagaError('TERMINATED', 'the workflow was terminated, so nothing more was undone');
-  return { ...state, status: 'FAILED', error, gates: [], stuck: [] };
+  const rows = record.rows.map((row): StoredRow => {
+    if (row.status === 'PENDING') return { ...row, status: 'SKIPPED' };
+    if (row.undo?.status === 'RUNNING') return { ...row, undo: { ...row.undo, status: 'FAILED', error } };
+    return row.status === 'RUNNING' || row.status === 'AWAITING_HUMAN' ? { ...row, status: 'FAILED', error } : row;
+  });
+  const ended_at = (closedAt ?? new Date()).toISOString();
+  return { ...record, rows, state: { ...record.state, status: 'FAILED', error, ended_at, gates: [], stuck: [] } };
 }
 
 /** Reads sagas' records. A sealed page never changes, so the last few are kept. */
@@ -30,7 +37,7 @@ export class Reader {
     if (ending) return this.snapshot(ending.record, run);
     // A terminated run leaves no ending, but a worker can replay it.
     const record = await remote.askWorker(at.taskQueue, () => this.pull(remote, run));
-    return this.snapshot({ ...record, state: asTerminated(record.state) }, run);
+    return this.snapshot(asTerminated(record, at), run);
   }
 
   private async pull(remote: Remote, run: string | undefined): Promise<SagaRecord | null> {

@@ -20,6 +20,7 @@ export interface Location {
   run: string;
   taskQueue: string;
   open: boolean;
+  closedAt?: Date;
   /** Changes whenever the saga does. */
   mark: string;
   summary: SagaSummary;
@@ -44,9 +45,9 @@ export class Remote {
   async locate(): Promise<Location> {
     const found = await this.known(this.client.workflow.getHandle(this.id).describe());
     if (found.type !== WORKFLOWS.saga) throw unknownSaga(this.id);
-    const { runId: run, taskQueue, historyLength, status } = found;
+    const { runId: run, taskQueue, historyLength, status, closeTime: closedAt } = found;
     const open = status.name === 'RUNNING' || status.name === 'CONTINUED_AS_NEW';
-    return { run, taskQueue, open, mark: `${run} ${historyLength}`, summary: summaryOf(found) };
+    return { run, taskQueue, open, closedAt, mark: `${run} ${historyLength}`, summary: summaryOf(found) };
   }
 
   /** Waits for the saga to close. Needs no worker. */

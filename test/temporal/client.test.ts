@@ -192,7 +192,7 @@ describe('a closed saga', () => {
       status: 'FAILED',
       error: { code: 'TERMINATED' },
       gates: [],
-      rows: [{ id: 'hold' }, {}],
+      rows: [{ status: 'COMPLETED' }, { status: 'FAILED' }],
     });
     await expect(sagas.resume(id, lee)).rejects.toThrow('terminated');
     await listed(id, {}, (found) => found[0]?.code === 'TERMINATED');

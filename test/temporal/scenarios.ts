@@ -75,6 +75,8 @@ steps:
         ['approve', { output: { text: 'mine' } }],
       ] as any) {
         await decide(lab, id, 'answer', 'draft', { text: 'blue' });
+        const misfit = decide(lab, id, 'approve', 'draft', { output: { text: 7 } });
+        await expect(misfit).rejects.toThrow('output.text must be string');
         await decide(lab, id, how, 'draft', more);
       }
     },
