@@ -51,10 +51,6 @@ export function table(rows: Text[][]): Text[] {
   });
 }
 
-export function indent(text: string, spaces = 2): string {
-  return text.replace(/^(?=.)/gm, ' '.repeat(spaces));
-}
-
 export function count(amount: number, noun: string): string {
   return `${amount} ${noun}${amount === 1 ? '' : 's'}`;
 }

@@ -63,20 +63,23 @@ test('a saga is started, found, read, refused to the wrong person, approved and 
   expect(JSON.parse(stdout).rows[1].decisions).toMatchObject([{ kind: 'approve', actor: 'lee', reason: 'fine' }]);
 });
 
-test('a start that the worker refuses is exit 2, and a saga or row that is not there is exit 1', async () => {
+test('a start that the worker refuses is exit 2, and a saga, row or worker that is not there is exit 1', async () => {
   const id = await lab.sagas.start(GATED);
   await lab.gate(id, 'pay');
   const results = await Promise.all([
     here.json('start', GATED, '--input', '{"n": "x"}'),
     here.json('show', 'no-such-saga'),
     here.json('show', id, 'pya'),
+    here.json('start', GATED, '--task-queue', unique('unserved')),
   ]);
   expect(results.map(({ code, json }) => [code, json.error.code])).toEqual([
     [2, 'INVALID_INPUT'],
     [1, 'UNKNOWN_SAGA'],
     [1, 'UNKNOWN_ROW'],
+    [1, 'NO_WORKER'],
   ]);
   expect(results[2].json.error.message).toContain('book, pay');
+  expect(results[3].json.error.message).toContain(`${results[3].json.id} is started`);
 
   expect((await here.run('cancel', id)).code).toBe(0);
   expect((await lab.ends(id)).error.code).toBe('CANCELLED');

@@ -28,11 +28,18 @@ test('TypeScript handlers run, and nothing that they print reaches the JSON', as
   expect(code).toBe(0);
 });
 
-test('a missing handler is reported before any step runs', async () => {
-  const here = folder({ 'x.yaml': 'steps: [{id: a, run: touch ran}, {id: b, call: pay}]' });
-  const { code, stderr } = await here.run('run', 'x.yaml');
-  expect(stderr).toMatch(/^error: .*"pay", and there is no such handler/);
-  expect([code, here.has('ran')]).toEqual([2, false]);
+test('a missing or malformed handler is reported before any step runs', async () => {
+  const here = folder({
+    'x.yaml': 'steps: [{id: a, run: touch ran}, {id: b, call: pay}]',
+    'h.mjs': 'export default { pay: 3 };',
+  });
+  const [missing, malformed] = await Promise.all([
+    here.run('run', 'x.yaml'),
+    here.run('run', 'x.yaml', '--handlers', 'h.mjs'),
+  ]);
+  expect(missing.stderr).toMatch(/^error: .*"pay", and there is no such handler.*--handlers/s);
+  expect(malformed.stderr).toMatch(/^error: Handler "pay" must be a function/);
+  expect([missing.code, malformed.code, here.has('ran')]).toEqual([2, 2, false]);
 });
 
 test('off a terminal, a gate prints commands that work when pasted, and the server ends with the last of them', async () => {

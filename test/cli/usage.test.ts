@@ -33,6 +33,7 @@ test.each([
   ['run ok.yaml --address=', /must not be empty/],
   ['run ok.yaml --profile prod', /'prod' not found/],
   ['run ok.yaml --namespace prod', /but no server/],
+  ['run ok.yaml --data-dir ok.yaml', /is a file/],
   ['run ok.yaml --resume', /need the --id/],
   ['list --status DONE', /must be one of RUNNING/],
   ['web --oidc-issuer https://localhost', /needs --public-url/],
@@ -68,7 +69,7 @@ test('a server that is not there is exit 1, for a client and for a worker', asyn
   const address = `127.0.0.1:${await freePort()}`;
   const here = folder(FILES, { TEMPORAL_ADDRESS: address });
   for (const { code, stderr } of await Promise.all([here.run('list'), here.run('worker', '--blueprints', 'ok.yaml')])) {
-    expect(stderr).toContain(`error: Cannot reach Temporal at ${address}`);
+    expect(stderr).toContain(`error: Cannot reach Temporal at ${address}: nothing listens there.`);
     expect(code).toBe(1);
   }
 });

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { join, relative } from 'node:path';
+import { messageOf } from '../../plan';
 import { defineCommand } from '../command';
-import { CliError } from '../errors';
+import { badUsage, CliError } from '../errors';
 import { lines } from '../text';
 import { commands } from '../views/saga';
 import { commandLine } from '../views/suggest';
@@ -19,7 +20,9 @@ export const init = defineCommand({
     const file = join(dir, STARTER);
     if (existsSync(file)) throw new CliError('ALREADY_EXISTS', `${file} is there already, and is left as it is.`, 1);
     const starter = await readFile(join(__dirname, '../examples/starter', STARTER), 'utf8');
-    await mkdir(dir, { recursive: true });
+    await mkdir(dir, { recursive: true }).catch((thrown: unknown) => {
+      throw badUsage(`${dir} cannot be made a folder: ${messageOf(thrown)}`);
+    });
     const schema = relative(await realpath(dir), join(__dirname, 'blueprint.schema.json'));
     await writeFile(
       file,

@@ -1,4 +1,5 @@
 import type { NativeConnectionOptions } from '@temporalio/worker';
+import { statSync } from 'node:fs';
 import { messageOf } from '../../plan';
 import { hasEmbeddedServer, startEmbeddedServer, type EmbeddedServerOptions } from '../../worker/embedded';
 import { badUsage, CliError } from '../errors';
@@ -51,6 +52,7 @@ function checked(address: string): string {
 }
 
 async function embeddedServer(dataDir: string, { create, ...wishes }: Wishes): Promise<Server> {
+  if (statSync(dataDir, { throwIfNoEntry: false })?.isFile()) throw badUsage(`--data-dir ${dataDir} is a file.`);
   if (!create && !hasEmbeddedServer(dataDir)) {
     const advice = 'Name a server with --address or a folder with --data-dir, or start one here with "sagaloop dev".';
     throw new CliError('NO_SERVER', `No saga has run in ${dataDir}. ${advice}`, 1);

@@ -44,7 +44,9 @@ export function explained(thrown: unknown): unknown {
   }
   if (!(thrown instanceof SagaClientError)) return thrown;
   const { code, message } = thrown;
-  const hint = message.includes(RUN_QUEUE) ? ' "sagaloop run" began this saga: run it again with the same --id.' : '';
+  const hint = message.includes(RUN_QUEUE)
+    ? '\n"sagaloop run" began this saga: run it again with the same --id, which also takes --resume, --retry and --cancel.'
+    : '';
   return new CliError(code, message + hint, code === 'INVALID_INPUT' || code === 'UNKNOWN_BLUEPRINT' ? 2 : 1);
 }
 
@@ -76,6 +78,12 @@ export async function reach<C extends ConnectionLike>(server: Server, connect: (
     if (isGrpcServiceError(thrown) && (thrown.code as number) === GRPC_NOT_FOUND) {
       throw new CliError('NO_SERVER', `Temporal at ${address} has no namespace "${namespace}".`, 1);
     }
-    throw new CliError('NO_SERVER', `Cannot reach Temporal at ${address}: ${messageOf(thrown)}`, 1);
+    throw new CliError('NO_SERVER', `Cannot reach Temporal at ${address}: ${plainCause(thrown)}`, 1);
   }
+}
+
+/** The two gRPC libraries each bury the commonest cause in their own way. */
+function plainCause(thrown: unknown): string {
+  const message = messageOf(thrown);
+  return /ECONNREFUSED|ConnectionRefused/.test(message) ? 'nothing listens there.' : message;
 }

@@ -9,7 +9,7 @@ import {
   type TelemetryOptions,
   type WorkerOptions,
 } from '@temporalio/worker';
-import { DEFAULTS } from '../../plan';
+import { DEFAULTS, messageOf } from '../../plan';
 import { SagaPlugin, SetupError } from '../../worker';
 import { badUsage } from '../errors';
 import type { ServerOptions } from '../temporal/options';
@@ -52,10 +52,21 @@ export async function createWorker(
       taskQueue: options.taskQueue ?? DEFAULTS.taskQueue,
       dataConverter,
       ...tuning,
-      plugins: [new SagaPlugin(plugin)],
+      plugins: [pluginOf(plugin)],
     });
     return { worker, connection, session: sessionOver(connection, server, dataConverter, options) };
   } catch (thrown) {
-    throw thrown instanceof SetupError ? badUsage(thrown.message) : thrown;
+    if (!(thrown instanceof SetupError)) throw thrown;
+    const unnamed = !plugin.handlers && thrown.message.includes('no such handler');
+    throw badUsage(thrown.message + (unnamed ? '\nName the module of your handlers with --handlers.' : ''));
+  }
+}
+
+/** It checks the handlers as it is made. */
+function pluginOf(options: Setup['plugin']): SagaPlugin {
+  try {
+    return new SagaPlugin(options);
+  } catch (thrown) {
+    throw badUsage(messageOf(thrown));
   }
 }

@@ -24,7 +24,7 @@ export async function setUp(plans: Plan[], shell: boolean, options: WorkOptions 
   const notify = options.notifyUrl === undefined ? undefined : webhook(options.notifyUrl);
   const handlers =
     options.handlers === undefined
-      ? {}
+      ? undefined
       : await loadDefaultExport('--handlers', options.handlers, 'an object that maps names to handlers');
   return {
     plugin: { blueprints: plans, handlers: handlers as SagaPluginOptions['handlers'], shell, workdir, notify },
