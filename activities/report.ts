@@ -31,6 +31,5 @@ export class Reporter {
     }
     if (outcome.kind === 'failed')
       log.warn('Row failed', { ms, code: outcome.error.code, cause: outcome.error.message });
-    else log.debug('Row ran', { ms, outcome: outcome.kind });
   }
 }

@@ -22,6 +22,8 @@ import { Stop } from './stop';
 import { Threads } from './threads';
 
 const REMINDER_MS = 5000;
+/** No signal or cancel reaches a saga while a local activity runs, so a slower read starts over as a recorded one. */
+const LOCAL_MS = 5000;
 
 /** Runs tasks, and returns only once their work has stopped. */
 export class Runner {
@@ -55,8 +57,11 @@ export class Runner {
     // The saga knows the handlers as they were when it started, and this one may have gained an effect since.
     if (!this.isReadOnly(request.task)) return { ms: 0 };
     const start = Date.now();
-    const outcome = await this.attempt(request);
-    return { ms: Date.now() - start, ...(byteSize(outcome) <= request.allowance && { outcome }) };
+    const timeoutMs = Math.min(request.task.timeoutMs, LOCAL_MS);
+    const outcome = await this.attempt({ ...request, task: { ...request.task, timeoutMs } });
+    const cutShort =
+      timeoutMs < request.task.timeoutMs && outcome.kind === 'failed' && outcome.error.code === 'STEP_TIMED_OUT';
+    return { ms: Date.now() - start, ...(!cutShort && byteSize(outcome) <= request.allowance && { outcome }) };
   }
 
   private isReadOnly({ job }: Task): boolean {

@@ -8,11 +8,11 @@ import {
 import type { Activities } from '../src/plan';
 
 /** With the sticky queue's time-out, this is how long a saga waits for a dead worker. */
-export const HEARTBEAT_TIMEOUT = '8s';
+export const HEARTBEAT_TIMEOUT_MS = 8000;
 
 export const PERSISTENT = {
   startToCloseTimeout: '10m',
-  heartbeatTimeout: HEARTBEAT_TIMEOUT,
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { initialInterval: '200ms', maximumInterval: '10s' },
 } satisfies ActivityOptions;
 

@@ -6,6 +6,7 @@ import {
   sagaError,
   type Entry,
   type Outcome,
+  type Parcel,
   type Plan,
   type RunRequest,
   type Seal,
@@ -13,7 +14,7 @@ import {
 } from '../src/plan';
 import { EVENTS, LOCAL_RESULT_BYTES, TASK_BYTES, type History } from './history';
 import type { Shelf } from './shelf';
-import { runForeign, runLocal, runRecorded } from './tasks';
+import { outcomeOfFailure, runForeign, runLocal, runRecorded } from './tasks';
 
 /** Temporal refuses a workflow more than 2,000. */
 const MAX_PENDING = 500;
@@ -36,6 +37,9 @@ export interface Backlog {
 /** `ms` is how long a local activity took. Without it, the news came from the server. */
 export type Landing = { command: RunCommand; ms?: number } & ({ outcome: Outcome } | { seal?: Seal });
 
+/** `next task`: it waits only for the workflow task to end. `later`: for something to land. */
+type Launch = 'sent' | 'next task' | 'later';
+
 function widthOf({ nodes, maxParallel = 1 }: Plan): number {
   const widths = nodes.map(({ loop }) => (loop?.mode === 'foreach' ? loop.parallel : 1));
   return widths
@@ -44,10 +48,16 @@ function widthOf({ nodes, maxParallel = 1 }: Plan): number {
     .reduce((sum, width) => sum + width, 0);
 }
 
-/** Turns the engine's tasks into activities, as fast as the history has room for them. */
+/**
+ * Turns the engine's tasks into activities, as fast as the history has room for them. It makes few promises, since the
+ * SDK takes a stack trace for each, which costs more than all that the engine does for a step.
+ */
 export class Dispatcher {
   private waiting: RunCommand[] = [];
-  private readonly flights = new Map<number, { command: RunCommand; scope: CancellationScope }>();
+  /** The tickets that are out. */
+  private readonly flights = new Set<number>();
+  /** Holds every task that a cancel may stop, which no undo is. */
+  private forward?: CancellationScope;
   private locals = 0;
   /** The recorded activity that ends a long chain of local ones. */
   private chainBreaker?: number;
@@ -76,12 +86,14 @@ export class Dispatcher {
   withdraw(interrupt: boolean): RunCommand[] {
     const withdrawn = this.waiting.filter(({ task, ticket }) => !task.undo && !this.backlog.spilled[ticket]);
     this.waiting = this.waiting.filter((command) => !withdrawn.includes(command));
-    if (interrupt) for (const { command, scope } of this.flights.values()) if (!command.task.undo) scope.cancel();
+    if (interrupt) {
+      this.forward?.cancel();
+      this.forward = undefined;
+    }
     return withdrawn;
   }
 
   abandon(ticket: number): void {
-    this.flights.get(ticket)?.scope.cancel();
     this.flights.delete(ticket);
     this.waiting = this.waiting.filter((command) => command.ticket !== ticket);
   }
@@ -126,65 +138,81 @@ export class Dispatcher {
     return false;
   }
 
-  private launch(command: RunCommand): 'sent' | 'next task' | 'later' {
+  private launch(command: RunCommand): Launch {
+    const { history } = this.world;
+    const seal = this.backlog.spilled[command.ticket];
+    if (seal) return this.fetch(command, seal);
+    if (!this.isLocal(command)) return this.sendRecorded(command);
+    if (!history.chainIsLong() && history.fitsTask(0)) return this.sendLocal(command);
+    if (this.chainBreaker !== undefined) return 'next task';
+    const launch = this.sendRecorded(command);
+    if (launch === 'sent') this.chainBreaker = command.ticket;
+    return launch;
+  }
+
+  private fetch(command: RunCommand, seal: Seal): Launch {
     const { history, shelf } = this.world;
+    if (!this.isIdle() && !history.fitsRun(PAYLOAD_BYTES)) return 'later';
+    const land = this.takeOff(command, PAYLOAD_BYTES);
+    void shelf.consume<Outcome>({ seal }).then((outcome) => land({ command, outcome }));
+    return 'sent';
+  }
+
+  private sendLocal(command: RunCommand): Launch {
+    if (this.locals >= MAX_PENDING_LOCAL) return 'later';
+    const { task, ticket, repeatable } = command;
+    const allowance = Math.floor(LOCAL_RESULT_BYTES / Math.min(this.width, MAX_PENDING_LOCAL));
+    const land = this.takeOff(command, 0);
+    this.locals += 1;
+    this.world.history.startLocal();
+    runLocal({ task, ticket, allowance, repeatable }).then(
+      (result) => land({ command, ...result }),
+      () => land({ command, ms: 0 }),
+    );
+    return 'sent';
+  }
+
+  private sendRecorded(command: RunCommand): Launch {
+    const { history } = this.world;
     const { task, ticket, repeatable } = command;
     const { job } = task;
-    const seal = this.backlog.spilled[ticket];
-    if (seal) {
-      if (!this.isIdle() && !history.fitsRun(PAYLOAD_BYTES)) return 'later';
-      const fetch = (): Promise<Outcome> => CancellationScope.nonCancellable(() => shelf.consume({ seal }));
-      return this.fly(command, PAYLOAD_BYTES, async () => ({ command, outcome: await fetch() }));
-    }
-
-    const local = this.isLocal(command);
-    if (local && !history.chainIsLong() && history.fitsTask(0)) {
-      if (this.locals >= MAX_PENDING_LOCAL) return 'later';
-      const allowance = Math.floor(LOCAL_RESULT_BYTES / Math.min(this.width, MAX_PENDING_LOCAL));
-      this.locals += 1;
-      history.startLocal();
-      return this.fly(command, 0, async () => ({
-        command,
-        ...(await runLocal({ task, ticket, allowance, repeatable })),
-      }));
-    }
-    if (local && this.chainBreaker !== undefined) return 'next task';
-
     const allowance =
       job.kind === 'activity' ? PAYLOAD_BYTES : Math.min(TASK_BYTES, Math.floor(OUTCOME_BYTES / this.width));
     const request: RunRequest = { task, ticket, allowance, repeatable, thread: this.threadOf(command) };
     const bytes = byteSize(request);
     if (bytes > TASK_BYTES) {
       const error = sagaError('PAYLOAD_TOO_LARGE', `its arguments, environment and schema are ${bytes} bytes together`);
-      return this.fly(command, 0, () =>
-        Promise.resolve({ command, outcome: { kind: 'failed', effect: 'none', error } }),
-      );
+      this.takeOff(command, 0)({ command, outcome: { kind: 'failed', effect: 'none', error } });
+      return 'sent';
     }
     if (!this.isIdle() && !history.fitsRun(bytes + allowance)) return 'later';
     if (!history.fitsTask(bytes)) return 'next task';
-    if (local) this.chainBreaker = ticket;
+
+    const scope = task.undo ? undefined : (this.forward ??= new CancellationScope());
     const answered = history.send(EVENTS.activity, bytes);
-    return this.fly(command, allowance, async () => {
-      const result =
-        job.kind === 'activity'
-          ? { value: await runForeign(command, job, this.settings.graceMs) }
-          : await runRecorded(command, request);
+    const land = this.takeOff(command, allowance);
+    const arrive = (result: Parcel<Outcome>): void => {
       // A task that is cancelled before it is sent is answered by this worker, not by the server.
-      if (!CancellationScope.current().consideredCancelled) answered();
+      if (!scope?.consideredCancelled) answered();
       history.receive(0, byteSize(result));
-      return 'value' in result ? { command, outcome: result.value } : { command, seal: result.seal };
-    });
+      land('value' in result ? { command, outcome: result.value } : { command, seal: result.seal });
+    };
+    const send = (): Promise<Parcel<Outcome>> =>
+      job.kind === 'activity'
+        ? runForeign(command, job, this.settings.graceMs).then((value) => ({ value }))
+        : runRecorded(command, request);
+    (scope ? scope.run(send) : send()).then(arrive, (thrown: unknown) => arrive(outcomeOfFailure(thrown)));
+    return 'sent';
   }
 
-  private fly(command: RunCommand, room: number, work: () => Promise<Landing>): 'sent' {
-    const scope = new CancellationScope();
+  /** Holds `room` in the history until the landing. */
+  private takeOff({ ticket }: RunCommand, room: number): (landing: Landing) => void {
     const free = this.world.history.reserve(room);
-    this.flights.set(command.ticket, { command, scope });
-    void scope.run(work).then((landing) => {
+    this.flights.add(ticket);
+    return (landing) => {
       free();
       this.world.land(landing);
-    });
-    return 'sent';
+    };
   }
 
   private isLocal({ task: { job, undo }, taskQueue, anywhere }: RunCommand): boolean {

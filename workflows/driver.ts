@@ -10,6 +10,8 @@ import { Listing, report } from './listing';
 import type { Run } from './run';
 import { sagaloopNotice } from './support';
 
+type Stop = 'ended' | 'due';
+
 /** Feeds the engine what happens, and does what it commands. */
 export class Driver {
   private readonly dispatcher: Dispatcher;
@@ -18,6 +20,8 @@ export class Driver {
   private readonly news: (() => void)[] = [];
   /** Seals, reads and notices that are under way. */
   private errands = 0;
+  private listening = false;
+  private stop?: Stop;
   private pageWanted?: number;
   private alarm = Infinity;
   private flushing = false;
@@ -34,7 +38,7 @@ export class Driver {
   ) {
     const { history, shelf, desk } = run;
     const { settings, backlog } = baggage;
-    const land = (landing: Landing): void => void this.news.push(() => this.land(landing));
+    const land = (landing: Landing): void => this.hear(() => this.land(landing));
     this.dispatcher = new Dispatcher(saga, settings, backlog, { history, shelf, land });
     this.listing = new Listing(settings, history);
     this.now = Math.max(saga.now, Date.now());
@@ -44,22 +48,41 @@ export class Driver {
   }
 
   /** Goes on until the saga has ended, or this run's history is long enough and nothing is under way. */
-  async drive(): Promise<'ended' | 'due'> {
-    const { inbox, history } = this.run;
+  async drive(): Promise<Stop> {
+    const { letters } = this.run.inbox;
     for (;;) {
-      const letter = inbox.letters.shift();
+      const letter = letters.shift();
       if (letter) await this.read(letter);
-      else this.news.shift()?.();
-      const calm = inbox.letters.length === 0 && this.news.length === 0;
-      if (calm && this.isIdle()) {
-        if (this.saga.state.phase === 'ended' && this.baggage.notices.length === 0) return 'ended';
-        if (history.isDue()) return 'due';
+      this.stop = undefined;
+      this.work();
+      if (letters.length === 0) await condition(() => letters.length > 0 || this.stop !== undefined);
+      this.listening = false;
+      const stop = this.stop as Stop | undefined;
+      if (stop && letters.length === 0) return stop;
+    }
+  }
+
+  /** Deals with all the news, unless a letter waits. */
+  private work(): void {
+    const { inbox, history } = this.run;
+    this.listening = false;
+    do {
+      if (inbox.letters.length > 0) return;
+      this.news.shift()?.();
+      if (this.news.length === 0 && this.isIdle()) {
+        if (this.saga.state.phase === 'ended' && this.baggage.notices.length === 0) this.stop = 'ended';
+        else if (history.isDue()) this.stop = 'due';
+        if (this.stop) return;
       }
       this.act();
-      if (inbox.letters.length === 0 && this.news.length === 0) {
-        await condition(() => inbox.letters.length > 0 || this.news.length > 0);
-      }
-    }
+    } while (this.news.length > 0);
+    this.listening = true;
+  }
+
+  /** News is dealt with at once if it can be, since to wake `drive` for each step would be slow. */
+  private hear(news: () => void): void {
+    this.news.push(news);
+    if (this.listening) this.work();
   }
 
   apply(event: Event): void {
@@ -99,7 +122,7 @@ export class Driver {
         return this.dispatcher.add(command);
       case 'withdraw':
         for (const { task, ticket } of this.dispatcher.withdraw(command.interrupt)) {
-          this.news.push(() => this.apply({ type: 'outcome', seq: task.seq, ticket, outcome: { kind: 'unstarted' } }));
+          this.hear(() => this.apply({ type: 'outcome', seq: task.seq, ticket, outcome: { kind: 'unstarted' } }));
         }
         return;
       case 'abandon':
@@ -133,7 +156,7 @@ export class Driver {
   private errand<T>(work: Promise<T>, then?: (result: T) => void): void {
     this.errands += 1;
     void work.then((result) =>
-      this.news.push(() => {
+      this.hear(() => {
         this.errands -= 1;
         this.syncClock();
         then?.(result);
@@ -182,7 +205,7 @@ export class Driver {
     const answered = this.run.history.send(EVENTS.timer);
     void sleep(Math.max(1, Math.ceil(ms))).then(() => {
       answered();
-      this.news.push(then);
+      this.hear(then);
     });
   }
 }

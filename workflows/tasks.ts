@@ -6,6 +6,7 @@ import {
   scheduleActivity,
   scheduleLocalActivity,
   sleep,
+  TemporalFailure,
   TimeoutFailure,
   type ActivityOptions,
 } from '@temporalio/workflow';
@@ -24,10 +25,10 @@ import {
   type RunRequest,
   type Task,
 } from '../src/plan';
-import { HEARTBEAT_TIMEOUT, local } from './activities';
+import { HEARTBEAT_TIMEOUT_MS, local } from './activities';
 
 /** The activity keeps its own deadline, and stays until its work has stopped. */
-const NO_DEADLINE = '3650 days';
+const NO_DEADLINE_MS = 3650 * 24 * 3_600_000;
 
 function labelOf({ row, seq, undo }: Task): string {
   return `${undo ? 'undo ' : ''}${row} #${seq}`;
@@ -62,34 +63,31 @@ function isShutdown(cause: unknown): boolean {
   return cause instanceof ApplicationFailure && cause.type === 'WorkerShutdown';
 }
 
-/** Runs a handler, script, MCP call or move of a conversation. */
-export async function runRecorded(command: RunCommand, request: RunRequest): Promise<Parcel<Outcome>> {
-  const options = {
-    ...optionsOf(command),
-    startToCloseTimeout: NO_DEADLINE,
-    heartbeatTimeout: HEARTBEAT_TIMEOUT,
-  } as const;
-  try {
-    return await scheduleActivity('sagaloop.run', [request], options);
-  } catch (thrown) {
-    const cause = causeOf(thrown);
-    const reported = cause instanceof ApplicationFailure && cause.type === OUTCOME_FAILURE && cause.details?.[0];
-    if (reported) return reported as Parcel<Outcome>;
-    // Once begun, the activity answers a cancel with an outcome.
-    if (cause instanceof CancelledFailure) return { value: { kind: 'unstarted' } };
-    if (isUnregistered(cause)) return { value: { kind: 'unstarted', lacking: 'SagaPlugin' } };
-    return { value: { kind: 'lost', cause: isShutdown(cause) ? 'shutdown' : 'crash' } };
-  }
+/** Runs a handler, script, MCP call or move of a conversation. If it rejects, `outcomeOfFailure` says what that means. */
+export function runRecorded(command: RunCommand, request: RunRequest): Promise<Parcel<Outcome>> {
+  const limits = { startToCloseTimeout: NO_DEADLINE_MS, heartbeatTimeout: HEARTBEAT_TIMEOUT_MS };
+  return scheduleActivity('sagaloop.run', [request], { ...optionsOf(command), ...limits });
 }
 
-/** Runs a handler that has no side effects, within the workflow task. */
+export function outcomeOfFailure(thrown: unknown): Parcel<Outcome> {
+  // A fault in this code must fail the workflow task, and not pass for an outcome.
+  if (!(thrown instanceof TemporalFailure)) throw thrown;
+  const cause = causeOf(thrown);
+  const reported = cause instanceof ApplicationFailure && cause.type === OUTCOME_FAILURE && cause.details?.[0];
+  if (reported) return reported as Parcel<Outcome>;
+  // Once begun, the activity answers a cancel with an outcome.
+  if (cause instanceof CancelledFailure) return { value: { kind: 'unstarted' } };
+  if (isUnregistered(cause)) return { value: { kind: 'unstarted', lacking: 'SagaPlugin' } };
+  return { value: { kind: 'lost', cause: isShutdown(cause) ? 'shutdown' : 'crash' } };
+}
+
+/** Runs a handler that has no side effects, within the workflow task. It soon ends by itself, so needs no cancel. */
 export function runLocal(request: RunRequest): Promise<LocalResult> {
-  return scheduleLocalActivity<LocalResult>('sagaloop.runLocal', [request], {
+  return scheduleLocalActivity('sagaloop.runLocal', [request], {
     summary: labelOf(request.task),
-    startToCloseTimeout: request.task.timeoutMs + 60_000,
-    cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+    startToCloseTimeout: 60_000,
     retry: { maximumAttempts: 1 },
-  }).catch(() => ({ ms: 0 }));
+  });
 }
 
 /** Runs a user's own activity, which knows nothing of sagas. */

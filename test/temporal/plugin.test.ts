@@ -1,6 +1,8 @@
 import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { forkWorker } from '../support/fork';
 import { ADDRESS, collect, eventually, newNamespace, openLab } from '../support/lab';
@@ -152,4 +154,22 @@ test('search attributes are set and used where they are registered', async () =>
   await find("SagaStatus = 'COMPLETED'");
   expect(await collect(lab.sagas.list({ blueprint: 'order', status: 'AWAITING_HUMAN' }))).toMatchObject([{ id }]);
   expect(await collect(lab.sagas.list({ blueprint: "x' OR SagaBlueprint = 'order" }))).toEqual([]);
+});
+
+test('a read too slow for a local activity is aborted, and starts over without using up an attempt', async () => {
+  const calls = [];
+  async function run(_args, { attempt, signal }) {
+    calls.push({ attempt, local: activityInfo().isLocal });
+    if (calls.length === 1) await sleep(60_000, undefined, { signal });
+    return { found: true };
+  }
+  lab = await openLab({
+    blueprints: { search: 'steps: [{id: find, call: find}]' },
+    handlers: { find: { readOnly: true, run } },
+  });
+  expect((await lab.run('search')).rows).toMatchObject([{ status: 'COMPLETED', output: { found: true } }]);
+  expect(calls).toEqual([
+    { attempt: 1, local: true },
+    { attempt: 1, local: false },
+  ]);
 });

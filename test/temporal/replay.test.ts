@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { historyFromJSON, historyToJSON } from '@temporalio/common/proto-utils';
 import { Worker } from '@temporalio/worker';
@@ -85,4 +86,33 @@ test('replay notices a step that has changed', async () => {
   const run = recorded('0.1.0.json.gz').find(({ workflowId }) => workflowId.startsWith('cancelled'));
   const changed = JSON.parse(JSON.stringify(run).replaceAll('slow #0', 'slow #1'));
   expect(await faultsOf([changed])).toEqual([expect.stringMatching(/nondetermin/i)]);
+});
+
+test('reads that outlast their workflow task replay in the order that they ended', async () => {
+  const race = `
+max_parallel: 2
+steps:
+  - {id: first, call: look}
+  - {id: quick, needs: [first], activity: charge}
+  - {id: slow, needs: [first], call: dawdle}
+  - {id: after_quick, needs: [quick], call: note}
+  - {id: after_slow, needs: [slow], call: note}`;
+  const lab = await openLab({
+    blueprints: { race },
+    handlers: { dawdle: { readOnly: true, run: () => sleep(4000, {}) } },
+    worker: { activities: { charge: async () => ({}) } },
+  });
+  try {
+    const { workflowId } = await lab.client.workflow.start('saga', {
+      taskQueue: lab.taskQueue,
+      workflowId: crypto.randomUUID(),
+      workflowTaskTimeout: '2s',
+      args: [{ blueprint: 'race' }],
+    });
+    expect((await lab.ends(workflowId)).status).toBe('COMPLETED');
+    const [history] = await lab.histories(workflowId);
+    expect(await faultsOf([{ workflowId, history: JSON.parse(historyToJSON(history)) }])).toEqual([]);
+  } finally {
+    await lab.close();
+  }
 });
