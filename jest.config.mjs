@@ -6,5 +6,8 @@ export default {
   globalTeardown: '<rootDir>/test/support/teardown.mjs',
   transform: { '\\.(ts|js)$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
   // These libraries are published only as ES modules.
-  transformIgnorePatterns: ['/node_modules/(?!@marcbachmann/cel-js/|unbash/|openid-client/|oauth4webapi/|jose/)', '<rootDir>/dist/'],
+  transformIgnorePatterns: [
+    '/node_modules/(?!@marcbachmann/cel-js/|unbash/|openid-client/|oauth4webapi/|jose/)',
+    '<rootDir>/dist/',
+  ],
 };
