@@ -8,7 +8,7 @@ export function logOf({ sagaId, row: rowId, seq: forwardSeq, undo }: Task): Log 
   const at =
     (level: keyof Log): Log['info'] =>
     (message, fields) =>
-      log[level](message, { ...fields, sagaId, rowId, forwardSeq, ...(undo && { undo }) });
+      void log[level](message, { ...fields, sagaId, rowId, forwardSeq, ...(undo && { undo }) });
   return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
 

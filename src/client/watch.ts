@@ -16,7 +16,7 @@ export async function* watch(
   remote: Remote,
   reader: Reader,
   signal?: AbortSignal,
-): AsyncGenerator<Snapshot> {
+): AsyncGenerator<Snapshot, void, void> {
   const left = new AbortController();
   const stop = signal ? AbortSignal.any([left.signal, signal]) : left.signal;
   setMaxListeners(0, stop);

@@ -1,4 +1,4 @@
-export { escapeHeredoc, renderScript, runnableScript, showScript } from './script';
+export { escapeHeredoc, renderScript, showScript } from './script';
 export { analyseTemplate, parseTemplate, renderTemplate, type Print, type TemplateNode } from './template';
 export type { Analysis, ExprProblem, Reference, Root, Segment, Span } from './analysis';
 export { analyseCel } from './cel/analyse';

@@ -9,7 +9,7 @@ import { Feeds } from './api/feeds';
 import { createApp } from './app';
 import { isLoopback, webUrl, WebSetupError, type WebOptions } from './options';
 
-export { WebSetupError, type OidcOptions, type WebOptions } from './options';
+export { WebSetupError, type WebOptions } from './options';
 
 export interface Web {
   /** The link to open. Without `oidc`, it holds the one-time token. */

@@ -13,7 +13,7 @@ const PREBUILT = join(dirname(OURS), `workflow-bundle-${sdkVersion}.js`);
 
 /** Adds our workflows to a bundle that is about to be built. */
 export function bundleOurs(options: BundleOptions): BundleOptions {
-  const { workflowsPath, webpackConfigHook = (config) => config } = options;
+  const { workflowsPath, webpackConfigHook } = options;
   // Loaded once for a worker, not once for each saga.
   const preloadModules = [...(options.preloadModules ?? []), OURS];
   if (workflowsPath === OURS || workflowsPath === BOTH) return { ...options, preloadModules };
@@ -23,7 +23,8 @@ export function bundleOurs(options: BundleOptions): BundleOptions {
     workflowsPath: BOTH,
     webpackConfigHook: (config) => {
       const alias = Object.assign({ 'sagaloop-user-workflows$': resolve(workflowsPath) }, config.resolve?.alias);
-      return webpackConfigHook({ ...config, resolve: { ...config.resolve, alias } });
+      const aliased = { ...config, resolve: { ...config.resolve, alias } };
+      return webpackConfigHook?.(aliased) ?? aliased;
     },
   };
 }

@@ -119,7 +119,7 @@ export class Driver {
  * Finishes each task at once. `outcomes` maps `ROW` or `undo ROW` to an outcome, or to a list that is used up in turn.
  * Otherwise a handler returns its arguments, or fails if they say `fail`, and a script exits with 0.
  */
-export class Scripted extends Driver {
+class Scripted extends Driver {
   tasks = [];
   held = new Set();
   outcomes;

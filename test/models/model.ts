@@ -11,7 +11,7 @@ export const submit = (output) => call('submit_output', output);
 export const together = (...replies) => ({ toolCalls: replies.flatMap(({ toolCalls }) => toolCalls) });
 
 /** Points every provider at one address. */
-export function modelEnv(url) {
+function modelEnv(url) {
   return {
     ANTHROPIC_API_KEY: KEY,
     ANTHROPIC_BASE_URL: url,

@@ -28,7 +28,7 @@ export async function render(source, input = {}, shell: 'bash' | 'sh' = 'bash') 
   return renderScript(JSON.parse(JSON.stringify(script)), scopeOf(input));
 }
 
-export function execute(job, { signal = new AbortController().signal, options = {}, ...task } = {}) {
+function execute(job, { signal = new AbortController().signal, options = {}, ...task } = {}) {
   return new Executor({ shell: true, workdir, ...options }).execute(
     { sagaId: 'saga-1', row: 'row[0]', seq: 0, attempt: 1, key: 'key-1', timeoutMs: 60_000, job, ...task },
     { signal, log: console },

@@ -40,7 +40,7 @@ export function textOf(parts: Part[]): string {
 }
 
 /** In the order in which they are answered. A submission is last, so that it drops no work that was asked for with it. */
-export function callsOf(parts: Part[]): ToolCall[] {
+function callsOf(parts: Part[]): ToolCall[] {
   const calls = parts.filter((part) => part.type === 'call');
   return calls.sort((a, b) => Number(isSubmit(a.name)) - Number(isSubmit(b.name)));
 }
