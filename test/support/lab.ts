@@ -14,6 +14,7 @@ export const logs = [];
 
 let installed = false;
 
+/** Call it only when a worker follows. A runtime that none has used keeps the process alive. */
 export function quietRuntime() {
   if (installed) return;
   installed = true;
@@ -66,7 +67,6 @@ export async function openLab({
   idle,
   ...plugin
 }: any) {
-  quietRuntime();
   const dir = mkdtempSync(join(tmpdir(), 'sagaloop-lab-'));
   for (const [name, text] of Object.entries(blueprints)) writeFileSync(join(dir, `${name}.yaml`), text as string);
   for (const [name, text] of Object.entries(files)) writeFileSync(join(dir, name), text as string);
@@ -91,6 +91,7 @@ export async function openLab({
 
   /** Gives a function that stops the worker. */
   async function startWorker({ worker: more = {}, ...overrides }: any = {}) {
+    quietRuntime();
     const options = { blueprints: dir, workdir: dir, shell: true, ...plugin, ...overrides };
     natives.push(await NativeConnection.connect({ address: ADDRESS }));
     const created = await Worker.create({
