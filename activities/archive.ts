@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
 import { Context } from '@temporalio/activity';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { ignore, pullParts, readChunk, releaseChunk, split, toBytes, writeChunks } from '../src/archive';
@@ -8,12 +7,8 @@ import { heartbeating, ownSaga } from './context';
 
 /** Reads from the saga by query, which puts nothing in its history. */
 export async function pull(subject: Subject): Promise<Uint8Array[]> {
-  const { client, cancellationSignal } = Context.current();
   const saga = ownSaga();
-  setMaxListeners(0, cancellationSignal);
-  const parts = await client.withAbortSignal(cancellationSignal, () =>
-    pullParts(subject, (request) => saga.query(QUERIES.part, request)),
-  );
+  const parts = await pullParts(subject, (request) => saga.query(QUERIES.part, request));
   if (!parts) throw new Error(`The saga has no such ${subject.of}.`);
   return parts;
 }

@@ -23,7 +23,7 @@ import {
 import { FILES, SHAPES } from './lib/shapes.mjs';
 
 const option = (value) => ({ type: 'string', default: value });
-const { values } = parseArgs({ options: { seed: option('1'), sagas: option('500'), kills: option('50') } });
+const { values } = parseArgs({ options: { seed: option('1'), sagas: option('500'), kills: option('70') } });
 const [count, kills] = [Number(values.sagas), Number(values.kills)];
 const SETTLE_SECONDS = 300;
 

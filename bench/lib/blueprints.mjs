@@ -42,6 +42,7 @@ steps:
     tool_sources: [{ name: 'all', command: process.execPath, args: [everything] }],
   },
   'approval.yaml': { steps: [{ id: 'effect', call: 'stamp', requires_approval: true }] },
+  'slow.yaml': { steps: [{ id: 'effect', call: 'slow' }] },
   'outputs.yaml': each({ call: 'produce', with: { bytes: { from: '$.input.bytes' } } }),
   'steps99.yaml': chain(99),
   'steps990.yaml': chain(990),

@@ -16,6 +16,7 @@ const work = {
   read: async (args) => args,
   write: async (args) => args,
   stamp: async () => ({ at: performance.timeOrigin + performance.now() }),
+  slow: async () => ({ began: await sleep(3000, Date.now()) }),
   produce: async ({ bytes }) => ({ blob: 'x'.repeat(bytes) }),
   async fail() {
     throw new Error('It fails on purpose.');

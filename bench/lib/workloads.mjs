@@ -1,4 +1,5 @@
 // Sagas against hand-written workflows.
+import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SagaClient } from 'sagaloop';
 import { openArena } from './arena.mjs';
@@ -77,6 +78,28 @@ async function tenfold(arena, label, small, large) {
   printRatio(`Time for ten times the ${label}`, [more, less], { atMost: 11, note });
 }
 
+/** The kill comes just after the step's first heartbeat, when the server takes longest to notice. */
+async function takeover({ address, client, dir }) {
+  const settings = { address, dir, taskQueue: 'takeover' };
+  const sagas = new SagaClient(client, settings);
+  let worker = await startWorker(settings);
+  const round = async () => {
+    const id = await sagas.start('slow');
+    await sagas.accepted(id);
+    await sleep(1200);
+    const killed = Date.now();
+    await worker.kill();
+    worker = await startWorker(settings);
+    const { steps } = await client.workflow.getHandle(id).result();
+    assert(steps.effect.began > killed, 'The step ended before the kill.');
+    return steps.effect.began - killed;
+  };
+  const [times] = await inTurns([round], 3);
+  await worker.kill();
+  const slowest = Math.max(...times);
+  print('From kill -9 to the step on another worker', ms(times), '≤ 15 s', slowest <= 15_000, `${slowest} ms at worst`);
+}
+
 export const WORKLOADS = {
   async mix(arena) {
     const [ours, hand] = await duel(
@@ -95,14 +118,6 @@ export const WORKLOADS = {
   undone: (arena) => duel(arena, '100 effects, undone', 'undone', items(100), { atLeast: 1 }),
   shell: (arena) => duel(arena, '200 shell steps', 'scripts', items(200), { atLeast: 0.83 }),
   approval: approvals,
-  many: (arena) =>
-    duel(
-      arena,
-      '300 such sagas at once, 3 times round',
-      'mix',
-      { passes: 3 },
-      { atLeast: 1.5, copies: 300, tuned: true },
-    ),
   async mcp(arena) {
     const perCall = (run, count) => async () => (await timed(() => run('mcp', items(count)))) / count;
     const [ours, hand] = await inTurns([perCall(arena.saga, 200), perCall(arena.hand, 10)], 3);
@@ -119,6 +134,16 @@ export const WORKLOADS = {
     await tenfold(arena, 'steps', ['steps99', {}], ['steps990', {}]);
     await tenfold(arena, 'output bytes', ...[20_000, 200_000].map((bytes) => ['outputs', { ...items(50), bytes }]));
   },
+  takeover,
+  // These come last, as what they leave in the database slows the server.
+  many: (arena) =>
+    duel(
+      arena,
+      '300 such sagas at once, 3 times round',
+      'mix',
+      { passes: 3 },
+      { atLeast: 1.5, copies: 300, tuned: true },
+    ),
   async gates({ sagas }) {
     await pool(range(2000), 20, () => sagas.start('approval'));
     await until('2,000 gates', async () => (await collect(sagas.gates())).length === 2000, {

@@ -1,4 +1,3 @@
-import type { SagaClient } from '../client';
 import type { RecoveryOp, RecoveryPreview } from '../plan';
 import { CliError, declined } from './errors';
 import { canAsk, confirm } from './live/prompt';
@@ -28,7 +27,7 @@ export async function recover(
   const op = row === undefined ? 'resume' : 'retry';
   const by = { actor: actorOf(options), reason: options.reason, requestId: options.requestId };
   const send = (): Promise<void> => (row === undefined ? sagas.resume(id, by) : sagas.retry(id, row, by));
-  const preview = await previewOf(sagas, id, op, row);
+  const preview = await sagas.preview(id, { op, row });
   if (!preview.accepted) {
     if (options.dryRun || options.requestId === undefined)
       throw new CliError('REFUSED', `Refused: ${preview.cause}`, 1);
@@ -45,18 +44,6 @@ export async function recover(
   else if (!(await confirm(text, 'Go ahead?'))) throw declined();
   await send();
   return { json, text: `${row === undefined ? 'Resumed' : 'Retrying'}. Follow it with: ${suggest('watch', id)}` };
-}
-
-/** While an undo is stuck, a retry means something else: that undo is tried again, and the others follow. */
-async function previewOf(sagas: SagaClient, id: string, op: RecoveryOp, row?: string): Promise<RecoveryPreview> {
-  const preview = await sagas.preview(id, { op, row });
-  if (preview.accepted) return preview;
-  const { stuck, remaining_undo: undo, remaining_undo_count: undo_count } = await sagas.state(id);
-  const rows = stuck.map((each) => each.row);
-  if (rows.length === 0) return preview;
-  return row !== undefined && rows.includes(row)
-    ? { accepted: true, undo, undo_count, repeat: [], repeat_count: 0, irreversible: [], irreversible_count: 0 }
-    : { accepted: false, cause: `the saga waits for retry or skip-undo of: ${rows.join(', ')}` };
 }
 
 function previewText(op: RecoveryOp, preview: Accepted): Text {

@@ -17,6 +17,7 @@ import {
   type SagaView,
   type StartRequest,
 } from '../plan';
+import { isNative } from './connection';
 import { refused, SagaClientError } from './errors';
 import { Lister, type ListOptions, type SagaListing } from './list';
 import { Reader } from './reader';
@@ -71,7 +72,7 @@ export class SagaClient {
         memo,
         workflowIdReusePolicy: reuseId ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
         // Only a worker's own connection can hand it the first task directly.
-        requestEagerStart: 'nativeClient' in this.client.connection,
+        requestEagerStart: isNative(this.client),
       });
     } catch (thrown) {
       if (!(thrown instanceof WorkflowExecutionAlreadyStartedError)) throw thrown;
@@ -145,9 +146,9 @@ export class SagaClient {
     return ending?.record.state ?? this.state(id);
   }
 
-  /** Gives the saga at once, and again when it has changed. The last is the closed saga. */
+  /** Gives the saga at once, and again when it has changed. The last is the closed saga, unless `signal` aborts. */
   watch(id: string, { signal }: { signal?: AbortSignal } = {}): AsyncIterable<Snapshot> {
-    return watch(this.client, this.remote(id), this.reader, signal);
+    return watch(this.client, id, this.reader, signal);
   }
 
   /** Open sagas first, and then the most recently closed. Temporal's lists lag by a moment. */

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isGrpcServiceError, ServiceError, WorkflowNotFoundError, type Client } from '@temporalio/client';
 import { closingOf, livePollers, openParcel, summaryOf } from '../archive';
 import { FORMAT, WORKFLOWS, type Ending, type Receipt, type SagaSummary } from '../plan';
+import { drain } from './connection';
 import { SagaClientError, unknownSaga } from './errors';
 
 /** How long an answer may take before the client looks for a reason, and before it gives up. */
@@ -40,6 +41,8 @@ export class Remote {
   constructor(
     private readonly client: Client,
     readonly id: string,
+    /** Ends a wait for a worker's answer. */
+    private readonly stop?: AbortSignal,
   ) {}
 
   async locate(): Promise<Location> {
@@ -81,7 +84,7 @@ export class Remote {
   async ask<T>(at: Location, live: () => Promise<T | null>, closed: (closed: Closed) => T | Promise<T>): Promise<T> {
     if (!at.open) return closed(await this.closed(at.run));
     const first = await this.race<{ closed: Closed } | { answer: T }>((signal) => [
-      sleep(SLOW_MS, undefined, { signal }).then(async () => ({ closed: await this.closed(at.run) })),
+      this.pollClosed(at.run, signal).then((closed) => ({ closed })),
       persist(live, signal).then((answer) => ({ answer })),
       this.giveUp(at.taskQueue, signal),
     ]);
@@ -91,6 +94,15 @@ export class Remote {
   /** Repeats `query` until it gives something, unless no worker is there to answer. */
   askWorker<T>(taskQueue: string, query: () => Promise<T | null>): Promise<T> {
     return this.race((signal) => [persist(query, signal), this.giveUp(taskQueue, signal)]);
+  }
+
+  /** As `closed`, but in short calls, since on a worker's connection a long one would outlast `signal`. */
+  private async pollClosed(run: string, signal: AbortSignal): Promise<Closed> {
+    await sleep(SLOW_MS, undefined, { signal });
+    const { status } = await this.known(this.client.workflow.getHandle(this.id, run).describe());
+    if (status.name === 'RUNNING') return this.pollClosed(run, signal);
+    const closing = await this.known(closingOf(this.client, this.id, run));
+    return 'continuedAs' in closing ? this.pollClosed(closing.continuedAs, signal) : this.closed(run);
   }
 
   private async giveUp(taskQueue: string, signal: AbortSignal): Promise<never> {
@@ -103,15 +115,18 @@ export class Remote {
   /** The first to settle wins, and the calls of the others are cut off. */
   private async race<T>(runners: (signal: AbortSignal) => Promise<T>[]): Promise<T> {
     const settled = new AbortController();
+    const settle = (): void => settled.abort();
+    this.stop?.throwIfAborted();
+    this.stop?.addEventListener('abort', settle);
     // The SDK leaves a listener behind for each call.
     setMaxListeners(0, settled.signal);
     let running: Promise<T>[] = [];
     try {
       return await this.client.withAbortSignal(settled.signal, () => Promise.race((running = runners(settled.signal))));
     } finally {
-      settled.abort();
-      // The SDK cannot cut off a call that waits to be retried, and it crashes if the connection has closed by then.
-      await Promise.allSettled(running);
+      this.stop?.removeEventListener('abort', settle);
+      settle();
+      await drain(this.client, running);
     }
   }
 

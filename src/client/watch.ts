@@ -2,8 +2,9 @@ import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
 import { isClosed } from '../plan';
+import { drain } from './connection';
 import type { Reader } from './reader';
-import type { Remote } from './remote';
+import { Remote } from './remote';
 import type { Snapshot } from './snapshot';
 
 const WAIT_MS = { least: 100, most: 1000 };
@@ -13,13 +14,15 @@ const REST = 4;
 /** A description costs no worker and no billed action, so the saga is queried only when that has changed. */
 export async function* watch(
   client: Client,
-  remote: Remote,
+  id: string,
   reader: Reader,
   signal?: AbortSignal,
 ): AsyncGenerator<Snapshot, void, void> {
   const left = new AbortController();
   const stop = signal ? AbortSignal.any([left.signal, signal]) : left.signal;
   setMaxListeners(0, stop);
+  const remote = new Remote(client, id, stop);
+  const closing: Promise<void>[] = [];
   let wake = new AbortController();
   let seen: string | undefined;
   let wait = WAIT_MS.least;
@@ -28,7 +31,7 @@ export async function* watch(
       const at = await remote.locate();
       if (seen === undefined && at.open) {
         const hurry = (): void => wake.abort();
-        void client.withAbortSignal(stop, () => remote.closed(at.run)).then(hurry, hurry);
+        closing.push(client.withAbortSignal(stop, () => remote.closed(at.run)).then(hurry, hurry));
       }
       if (at.mark === seen) {
         wait = Math.min(1.5 * wait, WAIT_MS.most);
@@ -45,7 +48,10 @@ export async function* watch(
         wake = new AbortController();
       });
     }
+  } catch (thrown) {
+    if (!stop.aborted) throw thrown;
   } finally {
     left.abort();
+    await drain(client, closing);
   }
 }

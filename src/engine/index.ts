@@ -1,7 +1,7 @@
 export { schemaForEdit } from './decisions';
 export { isTooDeep, MAX_DEPTH } from './depth';
 export { summariseGate } from './gates';
-export { previewRecovery } from './recovery';
+export { previewRecovery } from './operator';
 export { EVALUATOR, openSaga, type Command, type Evaluator, type Event, type RunCommand, type Saga } from './saga';
 export { receiptOf, refuse } from './signals';
 export { createState, startProblem, type State } from './state';

@@ -93,7 +93,7 @@ function earliestUndone(saga: Saga, target: Position): Position | undefined {
   return undefined;
 }
 
-export function previewRecovery(saga: Saga, op: RecoveryOp, row?: string): RecoveryPreview {
+export function previewRewind(saga: Saga, op: RecoveryOp, row?: string): RecoveryPreview {
   const cuts = planRecovery(saga, op, row);
   if (typeof cuts === 'string') return { accepted: false, cause: cuts };
   const repeat = resetRows(saga, cuts).filter(({ mark }) => mark !== MARK.skipped);

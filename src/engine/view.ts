@@ -67,7 +67,7 @@ function showGate(saga: Saga, gate: OpenGate): Gate {
   };
 }
 
-function remainingUndo(saga: Saga): Pick<SagaState, 'remaining_undo' | 'remaining_undo_count'> {
+export function remainingUndo(saga: Saga): Pick<SagaState, 'remaining_undo' | 'remaining_undo_count'> {
   const { plan, state } = saga;
   const marked = state.error ? [...markedRows(saga, plan.nodes.keys())] : [];
   const owed = marked.filter(({ mark }) => isOwed(mark)).map((row) => ({ ...row, seq: seqAt(saga, row) }));

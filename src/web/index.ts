@@ -14,6 +14,7 @@ export { WebSetupError, type WebOptions } from './options';
 export interface Web {
   /** The link to open. Without `oidc`, it holds the one-time token. */
   url: string;
+  /** Resolves once no call to Temporal is under way, so that the connection can close next. */
   close(): Promise<void>;
 }
 
@@ -24,7 +25,11 @@ export async function startWeb(options: WebOptions): Promise<Web> {
   const access = await accessFor(host, options);
   const feeds = new Feeds(options.sagas);
   const listener = getRequestListener(createApp(options, access, feeds).fetch, { overrideGlobalObjects: false });
-  const server = createServer((request, response) => void listener(request, response));
+  const answering = new Set<Promise<unknown>>();
+  const server = createServer((request, response) => {
+    const answer: Promise<unknown> = listener(request, response).finally(() => answering.delete(answer));
+    answering.add(answer);
+  });
   try {
     await once(server.listen(port, host), 'listening');
   } catch (thrown) {
@@ -34,10 +39,9 @@ export async function startWeb(options: WebOptions): Promise<Web> {
   return {
     url: access.link(`http://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`),
     async close() {
-      feeds.close();
       const closed = once(server.close(), 'close');
       server.closeAllConnections();
-      await closed;
+      await Promise.allSettled([closed, feeds.close(), ...answering]);
     },
   };
 }

@@ -19,6 +19,7 @@ export async function keepGauges(
     const statuses = new Map<string, number>();
     let waiting = 0;
     for await (const run of client.workflow.list({ query })) {
+      if (signal.aborted) return;
       if (run.taskQueue !== taskQueue) continue;
       const { status, gate_count } = summaryOf(run);
       statuses.set(status, (statuses.get(status) ?? 0) + 1);
@@ -28,7 +29,7 @@ export async function keepGauges(
     for (const status of OPEN_STATUSES) sagas.set(statuses.get(status) ?? 0, { status });
   };
   while (!signal.aborted) {
-    await client.withAbortSignal(signal, count).catch((thrown: unknown) => {
+    await count().catch((thrown: unknown) => {
       if (!signal.aborted) logger.warn('Open sagas could not be counted', { cause: messageOf(thrown) });
     });
     await sleep(INTERVAL_MS, undefined, { signal }).catch(() => undefined);

@@ -165,6 +165,7 @@ export class Chaos extends Driver {
     const { rows } = this.view;
     const seq = [...overdue, undoing].find((each) => rows[each].id === row);
     const task = this.out.find((command) => command.task.seq === seq)?.task;
+    assert.deepEqual(previewRecovery(this.saga, 'retry', row).undo, this.view.remaining_undo);
     const cause = this.signal(name, { row, actor: 'lee', reason: 'seen to' }, () => this.world.giveUp(name, seq, task));
     assert.equal(cause, undefined);
   }

@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, Connection } from '@temporalio/client';
 import { defaultPayloadConverter, RawValue } from '@temporalio/common';
+import { NativeConnection } from '@temporalio/worker';
 import { SagaClient } from '../../src';
-import { collect, eventually, newNamespace, openLab } from '../support/lab';
+import { ADDRESS, collect, eventually, newNamespace, openLab } from '../support/lab';
 
 const blueprints = {
   order: `
@@ -226,6 +229,7 @@ test('a failed undo is announced, and skipped only with a reason', async () => {
   const id = await sagas.start('stuck');
   expect((await lab.status(id, 'COMPENSATION_FAILED')).remaining_undo).toEqual(['a']);
   await eventually('the notice', () => notices.some(({ saga_id, event }) => saga_id === id && event === 'undo_failed'));
+  expect(await sagas.preview(id, { op: 'retry', row: 'a' })).toMatchObject({ accepted: true, undo: ['a'], repeat: [] });
   await expect(sagas.skipUndo(id, 'a', { ...lee, reason: '' })).rejects.toThrow('needs reason');
   await sagas.skipUndo(id, 'a', { ...lee, reason: 'undone by hand' });
   expect((await lab.ends(id)).rows[0].undo.status).toBe('SKIPPED');
@@ -242,4 +246,28 @@ test('with no worker, a question is soon told so', async () => {
   const id = await alone.start('order');
   const answers = await Promise.allSettled([alone.state(id), alone.blueprints(), alone.approve(id, 'pay', lee)]);
   expect(answers).toMatchObject(Array(3).fill({ reason: { code: 'NO_WORKER' } }));
+});
+
+describe.each([
+  ['a client’s', Connection],
+  ['a worker’s', NativeConnection],
+])('over %s connection', (_whose, Kind) => {
+  let connection;
+  beforeAll(async () => (connection = await Kind.connect({ address: ADDRESS })));
+  afterAll(() => connection.close());
+  const through = (options, taskQueue) =>
+    new SagaClient(new Client({ connection, namespace: lab.client.options.namespace, ...options }), { taskQueue });
+
+  test('an answer that is slow to come is given while the saga is still open', async () => {
+    const slow = { encode: async (payloads) => payloads, decode: (payloads) => sleep(500, payloads) };
+    const id = await sagas.start('order');
+    const state = await through({ dataConverter: { payloadCodecs: [slow] } }, lab.taskQueue).state(id);
+    expect(state).toMatchObject({ id, ended_at: null });
+  });
+
+  test('a watch that waits for a worker ends when its signal aborts', async () => {
+    const alone = through({}, `${lab.taskQueue}-unserved`);
+    const id = await alone.start('order');
+    expect(await collect(alone.watch(id, { signal: AbortSignal.timeout(700) }))).toEqual([]);
+  });
 });

@@ -47,8 +47,6 @@ export async function follow(session: Session, id: string, following: Following)
       if (advice && render(advice) !== advised) note(lines(['', headline(state), advice]));
       advised = render(advice);
     }
-  } catch (thrown) {
-    if (!signal?.aborted) throw thrown;
   } finally {
     await desk.close();
     screen.close();

@@ -22,6 +22,7 @@ export function stampOf(state: SagaState): string {
 /** Watches each saga that someone has open, once for all of them, and keeps its latest snapshot to read rows from. */
 export class Feeds {
   private readonly feeds = new Map<string, Feed>();
+  private closed = false;
 
   constructor(private readonly sagas: SagaClient) {}
 
@@ -39,14 +40,16 @@ export class Feeds {
     const held = this.feeds.get(id);
     const feed = held?.watching ? held : await this.refresh(id);
     feed.idle.refresh();
-    if (stampOf(feed.latest.state) !== stamp || isClosed(feed.latest.state.status)) return feed.latest;
+    const { state } = feed.latest;
+    if (this.closed || stampOf(state) !== stamp || isClosed(state.status)) return feed.latest;
     const changed = once(feed.changes, 'change', { signal: AbortSignal.timeout(WAIT_MS) }).catch(() => undefined);
     await Promise.race([changed, (feed.watching ??= this.watch(id, feed))]);
     return feed.latest;
   }
 
-  close(): void {
-    for (const id of this.feeds.keys()) this.drop(id);
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.feeds.keys()].map((id) => this.drop(id)));
   }
 
   private async refresh(id: string): Promise<Feed> {
@@ -54,7 +57,7 @@ export class Feeds {
     const feed = this.feeds.get(id) ?? {
       latest,
       changes: new EventEmitter().setMaxListeners(0),
-      idle: setTimeout(() => this.drop(id), IDLE_MS).unref(),
+      idle: setTimeout(() => void this.drop(id), IDLE_MS).unref(),
       stop: new AbortController(),
     };
     this.feeds.set(id, feed);
@@ -71,11 +74,12 @@ export class Feeds {
     }
   }
 
-  private drop(id: string): void {
+  private async drop(id: string): Promise<void> {
     const feed = this.feeds.get(id);
     clearTimeout(feed?.idle);
     feed?.stop.abort();
     this.feeds.delete(id);
+    await feed?.watching?.catch(() => undefined);
   }
 }
 
