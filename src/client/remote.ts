@@ -12,10 +12,11 @@ const UNPOLLED_MS = 3000;
 const PATIENCE_MS = 30_000;
 const QUERY_MS = 8000;
 
-/** gRPC codes that a query gets while its workflow is busy, or between two workers. */
-const DEADLINE_EXCEEDED = 4;
-const RESOURCE_EXHAUSTED = 8;
-const FAILED_PRECONDITION = 9;
+/**
+ * gRPC codes that a query gets while its workflow is busy, or between two workers. A worker's connection reports a
+ * missed deadline as CANCELLED.
+ */
+const PASSING = { CANCELLED: 1, DEADLINE_EXCEEDED: 4, RESOURCE_EXHAUSTED: 8, FAILED_PRECONDITION: 9 };
 
 export interface Location {
   run: string;
@@ -150,5 +151,5 @@ async function persist<T>(query: () => Promise<T | null>, signal: AbortSignal): 
 
 function isPassing(thrown: unknown): boolean {
   const cause = thrown instanceof ServiceError ? thrown.cause : undefined;
-  return isGrpcServiceError(cause) && [DEADLINE_EXCEEDED, RESOURCE_EXHAUSTED, FAILED_PRECONDITION].includes(cause.code);
+  return isGrpcServiceError(cause) && Object.values(PASSING).includes(cause.code);
 }

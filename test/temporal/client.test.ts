@@ -265,6 +265,19 @@ describe.each([
     expect(state).toMatchObject({ id, ended_at: null });
   });
 
+  test('a query that runs out of time is asked again', async () => {
+    const alone = through({}, `${lab.taskQueue}-unserved`);
+    const [unanswered, id] = await Promise.all([alone.start('order'), sagas.start('order')]);
+    let asked = 0;
+    const query = (input, next) =>
+      asked++ > 0
+        ? next(input)
+        : connection.withDeadline(Date.now() + 100, () =>
+            next({ ...input, workflowExecution: { workflowId: unanswered } }),
+          );
+    expect(await through({ interceptors: { workflow: [{ query }] } }, lab.taskQueue).state(id)).toMatchObject({ id });
+  });
+
   test('a watch that waits for a worker ends when its signal aborts', async () => {
     const alone = through({}, `${lab.taskQueue}-unserved`);
     const id = await alone.start('order');
