@@ -1,11 +1,11 @@
-FROM node:22-bookworm-slim AS build
+FROM node:26-slim AS build
 WORKDIR /opt/sagaloop
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
-FROM node:22-bookworm-slim
+FROM node:26-slim
 # Temporal's worker reads the system's roots for TLS. tini reaps what shell steps leave behind.
 RUN apt-get update \
   && apt-get install --yes --no-install-recommends ca-certificates tini \

@@ -1,5 +1,20 @@
 import { availableParallelism } from 'node:os';
 
+/** Jest loads these only once they are CommonJS. */
+const ONLY_ESM = [
+  '@ai-sdk',
+  '@marcbachmann/cel-js',
+  '@workflow/serde',
+  'eventsource-parser',
+  'fast-check',
+  'pure-rand',
+  'hono',
+  'jose',
+  'oauth4webapi',
+  'openid-client',
+  'unbash',
+];
+
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
@@ -8,10 +23,6 @@ export default {
   maxWorkers: Math.max(2, availableParallelism() >> 1),
   globalSetup: '<rootDir>/test/support/setup.mjs',
   globalTeardown: '<rootDir>/test/support/teardown.mjs',
-  transform: { '\\.(ts|js)$': ['@swc/jest', { jsc: { target: 'es2022' } }] },
-  // These libraries are published only as ES modules.
-  transformIgnorePatterns: [
-    '/node_modules/(?!@marcbachmann/cel-js/|unbash/|openid-client/|oauth4webapi/|jose/)',
-    '<rootDir>/dist/',
-  ],
+  transform: { '\\.(ts|js)$': ['@swc/jest', { jsc: { target: 'esnext' } }] },
+  transformIgnorePatterns: [`/node_modules/(?!(${ONLY_ESM.join('|')})/)`, '<rootDir>/dist/'],
 };

@@ -12,17 +12,19 @@ const require = createRequire(import.meta.url);
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 /** These are published only as ES modules, which a user's jest cannot load. */
-const INLINED = ['@marcbachmann/cel-js', 'unbash'];
+const INLINED = /^(@ai-sdk\/.*|@marcbachmann\/cel-js|unbash)$/;
 
 /** As hundreds of small files, these would take longer to load than `validate` takes to run. */
-const INLINED_IN_CLI = ['ajv', 'commander', 'yaml', 'zod'];
+const INLINED_IN_CLI = /^(@marcbachmann\/cel-js|ajv|commander|unbash|yaml|zod)$/;
+
+const allBut = (inlined) => ['sagaloop', ...Object.keys(dependencies).filter((name) => !inlined.test(name))];
 
 const forNode = {
   bundle: true,
   platform: 'node',
-  target: 'node20.19',
+  target: 'node26',
   outdir: 'dist',
-  external: ['sagaloop', ...Object.keys(dependencies).filter((name) => !INLINED.includes(name))],
+  external: allBut(INLINED),
   supported: { 'dynamic-import': false },
   logLevel: 'warning',
 };
@@ -44,10 +46,11 @@ async function buildEntries() {
   };
   await Promise.all([
     build({ ...forNode, entryPoints, plugins: [sharedClient] }),
+    build({ ...forNode, entryPoints: { main: 'src/cli/main.ts' }, external: allBut(INLINED_IN_CLI) }),
     build({
       ...forNode,
-      entryPoints: { cli: 'src/cli/main.ts' },
-      external: forNode.external.filter((name) => !INLINED_IN_CLI.includes(name)),
+      entryPoints: { cli: 'src/cli/bin.ts' },
+      external: ['./main'],
       banner: { js: '#!/usr/bin/env node' },
     }),
     build({
@@ -86,7 +89,7 @@ function buildSchema() {
 
 function buildTypes() {
   const flags = ['--noEmit', 'false', '--noCheck', '--declaration', '--emitDeclarationOnly', '--outDir', 'dist/types'];
-  execFileSync(process.execPath, [require.resolve('typescript/bin/tsc'), ...flags], { stdio: 'inherit' });
+  execFileSync('node_modules/.bin/tsc', flags, { stdio: 'inherit' });
 }
 
 rmSync('dist', { recursive: true, force: true });

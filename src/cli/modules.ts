@@ -22,6 +22,5 @@ export async function loadDefaultExport(flag: string, file: string, holds: strin
 
 async function importModule(path: string): Promise<{ default?: unknown }> {
   const { createJiti } = await import('jiti');
-  // Its own cache may be in the shared temporary folder, where another user could plant code.
   return createJiti(path, { interopDefault: false, fsCache: join(cacheFolder(), 'jiti') }).import(path);
 }

@@ -16,8 +16,7 @@ const RECORDS_SHOWN = 5;
 export async function showSaga(snapshot: Snapshot, { all, json }: ShowOptions, suggest: Suggest): Promise<Result> {
   if (json) return { json: await snapshot.view(), text: '' };
   const { state, outline } = snapshot;
-  const leaves: Leaf[] = [];
-  for await (const row of rowsOf(snapshot)) leaves.push(leafOf(row));
+  const leaves = await Array.fromAsync(rowsOf(snapshot), leafOf);
   const current = all ? leaves : leaves.filter((leaf) => !leaf.superseded);
   const superseded = leaves.length - current.length;
   const gates = all ? state.gates : state.gates.slice(0, GATES_SHOWN);

@@ -72,9 +72,9 @@ export function loopScope(saga: Saga, node: number, index: number): Scope {
 /** What a foreach runs over. It is read from results that stay until the loop ends, so the state needs no copy. */
 export function listOf(saga: Saga, node: number, { items }: Loop & { mode: 'foreach' }): Json | undefined {
   if ('list' in items) return items.list;
-  const progress = progressAt(saga, node);
-  if (!lists.has(progress)) lists.set(progress, saga.evaluator.items(items.path, loopScope(saga, node, -1)));
-  return lists.get(progress);
+  return lists.getOrInsertComputed(progressAt(saga, node), () =>
+    saga.evaluator.items(items.path, loopScope(saga, node, -1)),
+  );
 }
 
 /** What a row sees before it runs. */

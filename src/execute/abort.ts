@@ -1,7 +1,7 @@
 /** Stops waiting for work that others share, or that cannot be told to stop. */
 export async function unlessAborted<T>(work: PromiseLike<T>, signal: AbortSignal): Promise<T> {
-  let stop = (): void => undefined;
-  const aborted = new Promise<never>((_, reject) => (stop = () => reject(new Error('it was stopped'))));
+  const { promise: aborted, reject } = Promise.withResolvers<never>();
+  const stop = (): void => reject(new Error('it was stopped'));
   if (signal.aborted) stop();
   signal.addEventListener('abort', stop);
   try {

@@ -16,7 +16,7 @@ export interface Named {
 export function namesOf(plan: Plan): Map<string, Named[]> {
   const names = new Map<string, Named[]>();
   const add = (name: string, named: Named): void => {
-    if (!names.get(name)?.push(named)) names.set(name, [named]);
+    names.getOrInsert(name, []).push(named);
   };
   for (const node of plan.nodes) {
     const hasBody = node.loop && node.loop.ids !== 'self';

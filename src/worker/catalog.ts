@@ -27,7 +27,7 @@ export class Catalog {
     const sorted = plans.toSorted(
       (a, b) => a.name.localeCompare(b.name, 'en') || compareVersions(b.version, a.version),
     );
-    for (const plan of sorted) this.versions.set(plan.name, [...(this.versions.get(plan.name) ?? []), plan]);
+    for (const plan of sorted) this.versions.getOrInsert(plan.name, []).push(plan);
     const accepted = JSON.stringify(sorted.map(({ name, version, inputSchema }) => [name, version, inputSchema]));
     this.fingerprint = createHash('sha256').update(accepted).digest('hex').slice(0, 12);
   }

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { collect, openLab } from '../support/lab';
+import { openLab } from '../support/lab';
 import { eventually, folders, unique } from './support';
 
 const folder = folders();
@@ -43,7 +43,7 @@ afterAll(() => lab.close());
 test('a saga is started, found, read, refused to the wrong person, approved and watched to its end', async () => {
   const id = (await here.run('start', GATED)).stdout.trim();
   const { gate_id } = await lab.gate(id, 'pay');
-  await eventually(async () => (await collect(lab.sagas.gates())).some(({ saga }) => saga === id));
+  await eventually(async () => (await Array.fromAsync(lab.sagas.gates())).some(({ saga }) => saga === id));
   const [list, gates, show, refused] = await Promise.all([
     here.json('list', '--status', 'awaiting_human', '--blueprint', GATED),
     here.run('gates'),

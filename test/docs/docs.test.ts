@@ -65,12 +65,12 @@ test('the TypeScript passes a strict check against the package’s types', async
     '--module',
     'nodenext',
     '--target',
-    'es2023',
+    'es2025',
     '--types',
     'node',
   ];
   const files = written('ts').map(({ file }) => file);
-  const { stdout } = await node([require.resolve('typescript/bin/tsc'), ...flags, ...files], { cwd: project }).catch(
+  const { stdout } = await node([join(ROOT, 'node_modules/.bin/tsc'), ...flags, ...files], { cwd: project }).catch(
     (failure) => failure,
   );
   expect([files.length > 0, stdout]).toEqual([true, '']);

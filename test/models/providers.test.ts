@@ -141,7 +141,7 @@ test('a cost cap on a model with no price is refused before any call', async () 
   expect([end, requests]).toMatchObject([failed('none', /"local\/gpt-4o" has no known price/), []]);
 });
 
-test('a model of the AI SDK, of either version, is used by the name that the worker gave it', async () => {
+test('a model of the AI SDK, old or new, is used by the name that the worker gave it', async () => {
   const { url, requests } = await standIn([call('_submit', { ok: true })]);
   const current = createOpenAICompatible({ name: 'mine', baseURL: `${url}/v1` })('big');
   const older = {

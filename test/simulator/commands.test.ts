@@ -128,7 +128,7 @@ test('a value can neither command the terminal nor pass for a line of the report
 
 test.each(['validate', 'dryrun', 'graph'])('%s loads neither Temporal nor a model library', (command) => {
   const { status, stderr } = node('-r', './loaded.cjs', join(ROOT, 'dist/cli.js'), command, 'trip.yaml');
-  expect([status, stderr]).toEqual([0, expect.stringContaining('dist/cli.js')]);
+  expect([status, stderr]).toEqual([0, expect.stringContaining('dist/main.js')]);
   expect(stderr).not.toMatch(/node_modules\/(@temporalio|@ai-sdk|ai|@modelcontextprotocol|@pydantic)\//);
 });
 
@@ -147,13 +147,17 @@ input_schema: { properties: { names: { default: [Ada] } } }
 steps:
   - { id: echo, run: 'echo {{ .Input.names }}', when: { cel: 'input.names[0].matches("^A")' } }
   - { id: greet, prompt: greet.j2, with: { name: { from: '$.input.names[?@ != "x"]' } } }
+  - { id: ask, prompt: Say hello, model: mine, agent-adapter: simple }
   - { id: send, call: send, requires_approval: true, with: { text: { from: $.steps.greet.output.data.text } } }`,
     'all.test.js': `
 const { simulate } = require('sagaloop/testing');
 test('runs', async () => {
   const send = jest.fn();
-  const options = { shell: true, handlers: { send }, outcomes: { greet: { output: { text: 'hi' } } }, decisions: { send: 'approve' } };
-  expect((await simulate('all.yaml', options)).ran).toEqual(['echo', 'greet', 'send']);
+  const reply = { content: [{ type: 'text', text: '{"said":"hello"}' }], finishReason: { unified: 'stop' }, usage: { inputTokens: {}, outputTokens: {} } };
+  const mine = { specificationVersion: 'v4', provider: 'mine', modelId: 'small', doGenerate: jest.fn(async () => reply) };
+  const options = { shell: true, models: { mine }, handlers: { send }, outcomes: { greet: { output: { text: 'hi' } } }, decisions: { send: 'approve' } };
+  expect((await simulate('all.yaml', options)).ran).toEqual(['echo', 'greet', 'ask', 'send']);
+  expect(mine.doGenerate).toHaveBeenCalledTimes(1);
   expect(send.mock.calls[0][0]).toEqual({ text: 'hi' });
 });`,
   });

@@ -34,12 +34,6 @@ export async function eventually(what, probe, seconds = 45) {
   throw new Error(`Waited ${seconds} s for ${what}.`);
 }
 
-export async function collect(iterable) {
-  const items = [];
-  for await (const item of iterable) items.push(item);
-  return items;
-}
-
 /** For tests that list every saga, or store what other tests could not decode. */
 export async function newNamespace(searchAttributes = {}) {
   const namespace = `lab-${randomUUID()}`;

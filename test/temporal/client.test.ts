@@ -3,7 +3,7 @@ import { Client, Connection } from '@temporalio/client';
 import { defaultPayloadConverter, RawValue } from '@temporalio/common';
 import { NativeConnection } from '@temporalio/worker';
 import { SagaClient } from '../../src';
-import { ADDRESS, collect, eventually, newNamespace, openLab } from '../support/lab';
+import { ADDRESS, eventually, newNamespace, openLab } from '../support/lab';
 
 const blueprints = {
   order: `
@@ -63,7 +63,7 @@ const failureOf = (handle) => handle.result().catch(({ cause }) => cause);
 const deep = (depth) => JSON.parse('['.repeat(depth) + ']'.repeat(depth));
 const listed = (id, options, holds) =>
   eventually('the list', async () => {
-    const found = (await collect(sagas.list(options))).filter((saga) => saga.id === id);
+    const found = (await Array.fromAsync(sagas.list(options))).filter((saga) => saga.id === id);
     return holds(found) && found;
   });
 
@@ -281,6 +281,6 @@ describe.each([
   test('a watch that waits for a worker ends when its signal aborts', async () => {
     const alone = through({}, `${lab.taskQueue}-unserved`);
     const id = await alone.start('order');
-    expect(await collect(alone.watch(id, { signal: AbortSignal.timeout(700) }))).toEqual([]);
+    expect(await Array.fromAsync(alone.watch(id, { signal: AbortSignal.timeout(700) }))).toEqual([]);
   });
 });

@@ -1,5 +1,5 @@
 import { CancelledFailure } from '@temporalio/client';
-import { collect, eventually, newNamespace, openLab } from '../support/lab';
+import { eventually, newNamespace, openLab } from '../support/lab';
 
 const range = (length) => Array.from({ length }, (_, index) => index);
 const LIST = 'input_schema: {type: object, properties: {items: {type: array}, blob: {type: string}}}';
@@ -49,7 +49,7 @@ describe('with short histories and small pages', () => {
 
   const openChunks = () => {
     const query = `WorkflowType = 'sagaloopChunk' AND TaskQueue = '${lab.taskQueue}' AND ExecutionStatus = 'Running'`;
-    return collect(lab.client.workflow.list({ query }));
+    return Array.fromAsync(lab.client.workflow.list({ query }));
   };
 
   test('every row is undone in reverse order, and stays listable after the earlier runs are deleted', async () => {
@@ -109,7 +109,7 @@ describe('with short histories and small pages', () => {
     await lab.gate(id, 'each[69]');
     await eventually(
       'the list',
-      async () => (await collect(lab.sagas.gates())).filter(({ saga }) => saga === id).length === 70,
+      async () => (await Array.fromAsync(lab.sagas.gates())).filter(({ saga }) => saga === id).length === 70,
     );
     await lab.sagas.approve(id, 'each[69]', { actor: 'lee' });
     const handle = lab.client.workflow.getHandle(id);

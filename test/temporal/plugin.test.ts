@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { forkWorker } from '../support/fork';
-import { ADDRESS, collect, eventually, newNamespace, openLab } from '../support/lab';
+import { ADDRESS, eventually, newNamespace, openLab } from '../support/lab';
 
 const saying = (text, top = '') => `${top}\nsteps: [{id: say, call: note, with: {text: ${text}}}]`;
 const GATED = (text) =>
@@ -132,7 +132,7 @@ steps:
   expect([error.message, rows[0].output.text]).toEqual([expect.stringContaining('top-secret'), 'top-secret']);
 
   const runs = await eventually('the list', async () => {
-    const found = await collect(lab.client.workflow.list({ query: `TaskQueue = '${lab.taskQueue}'` }));
+    const found = await Array.fromAsync(lab.client.workflow.list({ query: `TaskQueue = '${lab.taskQueue}'` }));
     return (
       new Set(found.map(({ type }) => type)).size === 3 && found.some(({ status }) => status.name === 'FAILED') && found
     );
@@ -152,8 +152,10 @@ test('search attributes are set and used where they are registered', async () =>
   const find = (query) => eventually(query, async () => (await lab.client.workflow.count(query)).count === 1);
   await find("SagaBlueprint = 'order' AND SagaStatus = 'AWAITING_HUMAN'");
   await find("SagaStatus = 'COMPLETED'");
-  expect(await collect(lab.sagas.list({ blueprint: 'order', status: 'AWAITING_HUMAN' }))).toMatchObject([{ id }]);
-  expect(await collect(lab.sagas.list({ blueprint: "x' OR SagaBlueprint = 'order" }))).toEqual([]);
+  expect(await Array.fromAsync(lab.sagas.list({ blueprint: 'order', status: 'AWAITING_HUMAN' }))).toMatchObject([
+    { id },
+  ]);
+  expect(await Array.fromAsync(lab.sagas.list({ blueprint: "x' OR SagaBlueprint = 'order" }))).toEqual([]);
 });
 
 test('a read too slow for a local activity is aborted, and starts over without using up an attempt', async () => {

@@ -7,7 +7,7 @@ import { Worker } from '@temporalio/worker';
 import { version } from '../../package.json';
 import { SagaPlugin } from '../../src';
 import { call, standIn, submit } from '../models/model';
-import { collect, eventually, openLab, quietRuntime } from '../support/lab';
+import { eventually, openLab, quietRuntime } from '../support/lab';
 import { SCENARIOS } from './scenarios';
 
 const FOLDER = join(__dirname, '../histories');
@@ -18,7 +18,7 @@ const LOCAL = ['identity', 'stackTrace', 'stickyTaskQueue', 'workerVersion', 'bi
 async function faultsOf(runs) {
   quietRuntime();
   const histories = runs.map(({ workflowId, history }) => ({ workflowId, history: historyFromJSON(history) }));
-  const results = await collect(
+  const results = await Array.fromAsync(
     Worker.runReplayHistories({ plugins: [new SagaPlugin({ blueprints: [] })] }, histories),
   );
   expect(results).toHaveLength(runs.length);
@@ -46,7 +46,7 @@ async function record() {
     });
     await Promise.all(sagas);
     const listed = await eventually('every run to close', async () => {
-      const runs = await collect(lab.client.workflow.list({ query: `TaskQueue = '${lab.taskQueue}'` }));
+      const runs = await Array.fromAsync(lab.client.workflow.list({ query: `TaskQueue = '${lab.taskQueue}'` }));
       return runs.every(({ closeTime }) => closeTime) && runs;
     });
     // One chunk and one notice stand for the rest.

@@ -21,7 +21,7 @@ export function orderOf(outline: Outline): Order {
   const producers = new Map<string, Set<number>>();
   for (const node of nodes) {
     for (const [name] of namesOf(node, 'produces')) {
-      producers.set(name, (producers.get(name) ?? new Set<number>()).add(node.index));
+      producers.getOrInsert(name, new Set()).add(node.index);
     }
   }
   const edges = nodes.map((node): Edges => new Map([...needed(node, outline), ...consumed(node, producers)]));

@@ -47,12 +47,7 @@ const OPENERS = ['patternProperties', 'allOf', 'anyOf', 'oneOf', 'if', 'dependen
 /** The schema has been checked, so its references end. Parts are made when first read, since they may recur. */
 export function shapeOf(root: JsonObject): Shape {
   const made = new Map<JsonObject, Shape>();
-  const of = (schema: Json | undefined): Shape => {
-    if (!isObject(schema)) return UNKNOWN;
-    const shape = made.get(schema) ?? make(schema);
-    made.set(schema, shape);
-    return shape;
-  };
+  const of = (schema: Json | undefined): Shape => (isObject(schema) ? made.getOrInsertComputed(schema, make) : UNKNOWN);
   const make = (schema: JsonObject): Shape => {
     const { $ref, properties, required, additionalProperties, unevaluatedProperties } = schema;
     if (typeof $ref === 'string' && !properties) return of(pointedAt(root, $ref));

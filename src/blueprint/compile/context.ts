@@ -21,9 +21,7 @@ export class Context {
   /** The field holds a schema, or names a file that does. */
   schema(given: Field): JsonObject | undefined {
     const field = typeof given.value === 'string' ? this.files.open(given.value, 'schemas', given) : given;
-    if (!field) return undefined;
-    if (!this.schemas.has(field.value)) this.schemas.set(field.value, checkSchema(field));
-    return this.schemas.get(field.value);
+    return field && this.schemas.getOrInsertComputed(field.value, () => checkSchema(field));
   }
 
   /** The manifest that a step or an undo names. */

@@ -44,14 +44,12 @@ export class Flow {
   private readonly uses: { sources: Source[]; use: Use; applies?: () => boolean }[] = [];
 
   assign(name: string, sources: Source[]): void {
-    const known = this.inputs.get(name);
-    if (known) known.push(sources);
-    else this.inputs.set(name, [sources]);
+    this.inputs.getOrInsert(name, []).push(sources);
   }
 
   write(name: string, text: string): void {
     if (text.trim() === '') return;
-    this.texts.set(name, (this.texts.get(name) ?? new Set<string>()).add(text));
+    this.texts.getOrInsert(name, new Set()).add(text);
     // What `${!name}` reads.
     this.assign(`!${name}`, [text]);
   }

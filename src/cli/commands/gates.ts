@@ -11,8 +11,7 @@ export const gates = defineCommand({
   examples: ['gates', 'gates --json'],
   run: (options: ServerOptions) =>
     withSession(options, async ({ sagas, suggest }) => {
-      const open = [];
-      for await (const gate of sagas.gates()) open.push(gate);
+      const open = await Array.fromAsync(sagas.gates());
       open.sort((a, b) => Date.parse(a.opened_at) - Date.parse(b.opened_at));
       if (open.length === 0) return { json: open, text: 'Nothing waits for a person.' };
       const rows = open.map((gate) => [

@@ -24,8 +24,7 @@ export const list = defineCommand({
   examples: ['list', 'list --status COMPENSATION_FAILED', 'list --blueprint order --limit 500 --json'],
   run: ({ status, blueprint, limit, ...options }: Options) =>
     withSession(options, async ({ sagas }) => {
-      const found: SagaListing[] = [];
-      for await (const listing of sagas.list({ status, blueprint, limit: limit + 1 })) found.push(listing);
+      const found = await Array.fromAsync(sagas.list({ status, blueprint, limit: limit + 1 }));
       const more = found.splice(limit).length > 0;
       const rows = table([heading('ID', 'BLUEPRINT', 'STATUS', 'STARTED', 'TOOK'), ...found.map(cells)]);
       const footer = more && styled('dim', 'There are older ones. Raise --limit to see them.');

@@ -8,12 +8,11 @@ const WAIT_MS = 5000;
 export function trackLastNotice(plugin: SagaPluginOptions): () => Promise<void> {
   const { notify } = plugin;
   if (!notify) return () => Promise.resolve();
-  const delivered = new Promise<boolean>((resolve) => {
-    plugin.notify = async (notice, context) => {
-      await notify(notice, context);
-      if (notice.event === 'ended') resolve(true);
-    };
-  });
+  const { promise: delivered, resolve } = Promise.withResolvers<boolean>();
+  plugin.notify = async (notice, context) => {
+    await notify(notice, context);
+    if (notice.event === 'ended') resolve(true);
+  };
   return async () => {
     if (!(await Promise.race([delivered, sleep(WAIT_MS, false)])))
       note('The webhook has not heard that the saga ended.');

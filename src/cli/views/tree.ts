@@ -39,7 +39,7 @@ export function leafOf(row: Row): Leaf {
 export type Depth = 'rows' | 'iterations' | 'folded';
 
 export function treeText(nodes: OutlineNode[], loops: Record<string, LoopState>, leaves: Leaf[], depth: Depth): Text[] {
-  const byNode = groupBy(leaves, (leaf) => leaf.loop_id ?? leaf.id);
+  const byNode = Map.groupBy(leaves, (leaf) => leaf.loop_id ?? leaf.id);
   return table(
     nodes.flatMap((node) => {
       const own = byNode.get(node.id) ?? [];
@@ -79,7 +79,7 @@ function loopBody(node: OutlineNode, leaves: Leaf[], depth: Depth): Text[][] {
   if (depth === 'rows' || leaves.length <= UNFOLDED_ROWS) {
     return leaves.toSorted((a, b) => (a.iteration ?? 0) - (b.iteration ?? 0)).map((leaf) => leafLine(leaf, 1));
   }
-  const iterations = [...groupBy(leaves, (leaf) => (leaf.iteration ?? 1) - 1)].sort(([a], [b]) => a - b);
+  const iterations = [...Map.groupBy(leaves, (leaf) => (leaf.iteration ?? 1) - 1)].sort(([a], [b]) => a - b);
   const notable = iterations.filter(([, rows]) => rows.some((leaf) => leaf.notable)).slice(0, 3 * EDGE);
   const shown = new Set(
     depth === 'folded' ? [...iterations.slice(0, EDGE), ...notable, ...iterations.slice(-EDGE)] : iterations,
@@ -121,14 +121,4 @@ function spanOf(leaves: Leaf[]): Span {
     started_at: begun.map((leaf) => leaf.started_at).sort()[0] ?? null,
     ended_at: ends.includes(null) ? null : (ends.at(-1) ?? null),
   };
-}
-
-function groupBy<K>(leaves: Leaf[], keyOf: (leaf: Leaf) => K): Map<K, Leaf[]> {
-  const groups = new Map<K, Leaf[]>();
-  for (const leaf of leaves) {
-    const group = groups.get(keyOf(leaf)) ?? [];
-    groups.set(keyOf(leaf), group);
-    group.push(leaf);
-  }
-  return groups;
 }

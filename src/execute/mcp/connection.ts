@@ -37,23 +37,22 @@ export class Connection {
   proven = false;
   /** It takes no new work. */
   retired = false;
+  private readonly closing = Promise.withResolvers<undefined>();
   /** Resolves once it is closed, and a stdio server's processes are gone. */
-  readonly closed: Promise<void>;
+  readonly closed: Promise<void> = this.closing.promise;
   private readonly client = new Client({ name: 'sagaloop', version: '1' }, { listMaxPages: 1000 });
   private readonly ready: Promise<void>;
   private transport?: Transport;
   private listed?: Tool[];
   private calls = 0;
-  private markClosed = (): void => undefined;
 
   constructor(
     private readonly server: Server,
     cwd: string,
   ) {
-    this.closed = new Promise((resolve) => (this.markClosed = resolve));
     this.client.onclose = () => {
       this.retired = true;
-      this.markClosed();
+      this.closing.resolve(undefined);
     };
     this.client.setNotificationHandler('notifications/tools/list_changed', () => (this.listed = undefined));
     this.ready = this.connect(cwd);
@@ -115,7 +114,7 @@ export class Connection {
   async close(): Promise<void> {
     this.retired = true;
     await this.transport?.close();
-    this.markClosed();
+    this.closing.resolve(undefined);
   }
 
   /** Says what went wrong, with no secret and no address from the environment. */

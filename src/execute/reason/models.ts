@@ -1,8 +1,8 @@
-import type { LanguageModelV2, LanguageModelV3 } from '@ai-sdk/provider';
+import type { LanguageModelV2, LanguageModelV3, LanguageModelV4 } from '@ai-sdk/provider';
 import { likelySecrets, partsOfAddress } from '../secrets';
 
-/** A language model of the AI SDK, version 5 or 6. */
-export type Model = LanguageModelV2 | LanguageModelV3;
+/** A language model of the AI SDK, version 5, 6 or 7. */
+export type Model = LanguageModelV2 | LanguageModelV3 | LanguageModelV4;
 
 export interface ChosenModel {
   /** As the blueprint or `SAGALOOP_MODEL` wrote it. */

@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import type {
-  LanguageModelV3CallOptions as CallOptions,
-  LanguageModelV3FunctionTool as FunctionTool,
-  LanguageModelV3Message as Message,
-  LanguageModelV3ToolResultPart as ResultPart,
+  LanguageModelV4CallOptions as CallOptions,
+  LanguageModelV4FunctionTool as FunctionTool,
+  LanguageModelV4Message as Message,
+  LanguageModelV4ToolResultPart as ResultPart,
 } from '@ai-sdk/provider';
 import { isObject, type Entry, type JsonObject, type ReasonJob, type Task } from '../../plan';
 import { schemaOf, type Offer } from '../tools/tool';

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import type {
   LanguageModelV2CallOptions,
-  LanguageModelV3CallOptions as CallOptions,
-  LanguageModelV3GenerateResult as Generated,
+  LanguageModelV4,
+  LanguageModelV4CallOptions as CallOptions,
+  LanguageModelV4GenerateResult as Generated,
 } from '@ai-sdk/provider';
 import { byteSize, clip, type Entry, type Json, type ReasonJob, type Task, type Usage } from '../../plan';
 import type { Log } from '../handler';
@@ -55,7 +56,7 @@ type Reply = Pick<Generated, 'content' | 'finishReason'> & {
   tokens: { input_tokens?: number; output_tokens?: number; cache_read_tokens?: number; cache_write_tokens?: number };
 };
 
-/** The two versions of the interface agree on all that is sent here, and differ in how they report. */
+/** The versions of the interface agree on all that is sent here. Only the oldest reports in another way. */
 async function generate(model: Model, request: CallOptions): Promise<Reply> {
   if (model.specificationVersion === 'v2') {
     const { content, finishReason: raw, usage } = await model.doGenerate(request as LanguageModelV2CallOptions);
@@ -65,7 +66,7 @@ async function generate(model: Model, request: CallOptions): Promise<Reply> {
       tokens: { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens },
     };
   }
-  const { content, finishReason, usage } = await model.doGenerate(request);
+  const { content, finishReason, usage } = await (model as LanguageModelV4).doGenerate(request);
   const { total, cacheRead = 0, cacheWrite = 0 } = usage.inputTokens;
   const tokens = {
     input_tokens: total,

@@ -25,9 +25,7 @@ function newDemand(): Demand {
 function descend(from: Demand, keys: Key[]): Demand {
   return keys.reduce<Demand>((demand, key) => {
     if (typeof key === 'number') return (demand.item ??= newDemand());
-    const field = demand.fields.get(key) ?? newDemand();
-    demand.fields.set(key, field);
-    return field;
+    return demand.fields.getOrInsertComputed(key, newDemand);
   }, from);
 }
 

@@ -94,19 +94,8 @@ export function stepName(row: string): string {
   return row.replace(/\[\d+\]/, '');
 }
 
-export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key) ?? [];
-    group.push(item);
-    groups.set(key, group);
-  }
-  return groups;
-}
-
 export function rowsByStep<T extends Row>(rows: T[]): Map<string, T[]> {
-  return groupBy(rows, ({ id }) => stepName(id));
+  return Map.groupBy(rows, ({ id }) => stepName(id));
 }
 
 function stepsOf(plan: Plan, which: (step: Step) => unknown): Place[] {
@@ -152,7 +141,7 @@ function stands(plan: Plan, row: StoredRow | undefined): boolean {
 }
 
 function loopsOf({ plan, unknown }: Walk, view: SagaView): DryLoop[] {
-  const byLoop = groupBy(view.rows, (row) => (row.superseded ? '' : (row.loop_id ?? '')));
+  const byLoop = Map.groupBy(view.rows, (row) => (row.superseded ? '' : (row.loop_id ?? '')));
   return plan.nodes.flatMap(({ id, loop }) => {
     const state = loop && view.loops[id];
     if (!state) return [];
@@ -174,7 +163,7 @@ function withSettings({ driver, settings }: Walk, row: Row): DryRow {
 }
 
 function peopleOf({ plan, driver }: Walk): DryGate[] {
-  const asked = groupBy(driver.trace.asked, ({ kind, row }) => `${kind} ${stepName(row)}`);
+  const asked = Map.groupBy(driver.trace.asked, ({ kind, row }) => `${kind} ${stepName(row)}`);
   const at = (place: Place, kind: GateKind, rules: Approval | false | undefined): DryGate[] =>
     rules
       ? [

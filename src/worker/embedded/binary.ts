@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
 import { mkdir, mkdtemp, readdir, rename, rm } from 'node:fs/promises';
-import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { messageOf } from '../../plan';
+import { cacheFolder } from './cache';
 
 /** Without this setting the server reports to temporal.io when it starts. */
 export const NO_VERSION_CHECK = 'frontend.enableServerVersionCheck=false';
@@ -78,11 +78,6 @@ async function download(folder: string): Promise<string> {
   const program = (await readdir(folder)).map((name) => join(folder, name)).find(isProgram);
   if (!program) throw new Error('it left no program behind');
   return program;
-}
-
-export function cacheFolder(): string {
-  const usual = join(homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
-  return join(process.env.XDG_CACHE_HOME || usual, 'sagaloop');
 }
 
 function onPath(name: string): string | undefined {

@@ -1,2 +1,3 @@
-export { cacheFolder, findTemporal } from './binary';
+export { findTemporal } from './binary';
+export { cacheFolder } from './cache';
 export { hasEmbeddedServer, SERVER_TUNING, startEmbeddedServer, type EmbeddedServerOptions } from './server';

@@ -1,6 +1,6 @@
 import type { GateKind, Plan, Step } from '../../../plan';
 import { describeApprovers } from '../../../simulator/describe';
-import { groupBy, nameOf, placeOf, stepName, type DryGate, type DryRun } from '../../../simulator/dryrun/report';
+import { nameOf, placeOf, stepName, type DryGate, type DryRun } from '../../../simulator/dryrun/report';
 import type { UndoCheck } from '../../../simulator/dryrun/undo-check';
 import { count, lines, styled, table, type Text } from '../../text';
 import { marked, nested, oneLine, showSteps, showUndoCall, showWork, span } from './steps';
@@ -113,7 +113,7 @@ function showUndo(plan: Plan, { rows, standing }: DryRun): Text[] {
     ];
     return [title, ...showUndoCall(row).map((line) => [' '.repeat(width + 2), line])];
   });
-  const left = groupBy(standing, stepName);
+  const left = Map.groupBy(standing, stepName);
   return [
     ...section('Undo, in this order', order.length > 0 ? order : ['Nothing is undone.']),
     ...section('Ran, and has no undo', [...left.values()].map(span)),
