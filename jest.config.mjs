@@ -1,20 +1,5 @@
 import { availableParallelism } from 'node:os';
 
-/** Jest loads these only once they are CommonJS. */
-const ONLY_ESM = [
-  '@ai-sdk',
-  '@marcbachmann/cel-js',
-  '@workflow/serde',
-  'eventsource-parser',
-  'fast-check',
-  'pure-rand',
-  'hono',
-  'jose',
-  'oauth4webapi',
-  'openid-client',
-  'unbash',
-];
-
 export default {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
@@ -23,6 +8,5 @@ export default {
   maxWorkers: Math.max(2, availableParallelism() >> 1),
   globalSetup: '<rootDir>/test/support/setup.mjs',
   globalTeardown: '<rootDir>/test/support/teardown.mjs',
-  transform: { '\\.(ts|js)$': ['@swc/jest', { jsc: { target: 'esnext' } }] },
-  transformIgnorePatterns: [`/node_modules/(?!(${ONLY_ESM.join('|')})/)`, '<rootDir>/dist/'],
+  transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'esnext' } }] },
 };

@@ -1,6 +1,6 @@
 import { CancellationScope, defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { isTooDeep, MAX_DEPTH, type Event } from '../src/engine';
-import { byteSize, isObject, MiB, OVERDUE_SIGNAL, SIGNALS } from '../src/plan';
+import { type Event } from '../src/engine';
+import { byteSize, isObject, isTooDeep, MAX_DEPTH, MiB, OVERDUE_SIGNAL, SIGNALS } from '../src/plan';
 import { EVENTS, type History } from './history';
 
 /** What comes from outside. It is plain JSON, so that a run can hand on what it has not dealt with. */

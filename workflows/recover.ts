@@ -1,6 +1,6 @@
 import { ApplicationFailure } from '@temporalio/workflow';
-import { isTooDeep, openSaga, receiptOf } from '../src/engine';
-import { byteSize, isObject, type Epilogue, type Json, type Previous, type Receipt } from '../src/plan';
+import { openSaga, receiptOf } from '../src/engine';
+import { byteSize, isObject, isTooDeep, type Epilogue, type Json, type Previous, type Receipt } from '../src/plan';
 import { recorded } from './activities';
 import { newBaggage, requireFormat } from './carry';
 import { stateFrom } from './close';

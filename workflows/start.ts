@@ -1,10 +1,12 @@
 import { sleep, uuid4, workflowInfo } from '@temporalio/workflow';
-import { createState, isTooDeep, MAX_DEPTH, openSaga, refuse, startProblem } from '../src/engine';
+import { createState, openSaga, refuse, startProblem } from '../src/engine';
 import {
   bareSummary,
   byteSize,
   FORMAT,
   isObject,
+  isTooDeep,
+  MAX_DEPTH,
   sagaError,
   type Admission,
   type SagaError,

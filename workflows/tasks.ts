@@ -10,10 +10,12 @@ import {
   TimeoutFailure,
   type ActivityOptions,
 } from '@temporalio/workflow';
-import { isTooDeep, MAX_DEPTH, type RunCommand } from '../src/engine';
+import { type RunCommand } from '../src/engine';
 import {
   byteSize,
+  isTooDeep,
   LIMITS,
+  MAX_DEPTH,
   messageOf,
   OUTCOME_FAILURE,
   sagaError,

@@ -1,5 +1,4 @@
 export { schemaForEdit } from './decisions';
-export { isTooDeep, MAX_DEPTH } from './depth';
 export { summariseGate } from './gates';
 export { previewRecovery } from './operator';
 export { EVALUATOR, openSaga, type Command, type Evaluator, type Event, type RunCommand, type Saga } from './saga';

@@ -1,7 +1,6 @@
-import { byteSize, isObject, sagaError, type Outcome, type Spending } from '../plan';
+import { byteSize, isObject, isTooDeep, MAX_DEPTH, sagaError, type Outcome, type Spending } from '../plan';
 import { spend } from './budget';
 import { converse, endConversation, recordToolCalls } from './conversation';
-import { isTooDeep, MAX_DEPTH } from './depth';
 import { partsOf, proceed, recall, wait, wallLimit, type Verdict } from './effort';
 import { weigh } from './ledger';
 import { matchingGate } from './output';

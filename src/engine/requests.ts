@@ -1,5 +1,14 @@
-import { byteSize, clip, isObject, LIMITS, type Decision, type SignalName, type SignalPayload } from '../plan';
-import { isTooDeep, MAX_DEPTH } from './depth';
+import {
+  byteSize,
+  clip,
+  isObject,
+  isTooDeep,
+  LIMITS,
+  MAX_DEPTH,
+  type Decision,
+  type SignalName,
+  type SignalPayload,
+} from '../plan';
 
 const MAX_LENGTH = {
   actor: 200,

@@ -1,9 +1,10 @@
-import type { Json } from '../plan';
+import { isTooDeep, type Json } from '../plan';
 
-/** Undefined if the text is not JSON, or nests too deeply to be stored: the reviver makes that fail here. */
+/** Undefined if the text is not JSON, or nests too deeply to be stored. */
 export function parseJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text, (_, value: Json) => value) as Json;
+    const value = JSON.parse(text) as Json;
+    return isTooDeep(value) ? undefined : value;
   } catch {
     return undefined;
   }

@@ -1,4 +1,5 @@
 export * from './agent';
+export * from './depth';
 export * from './errors';
 export * from './json';
 export * from './limits';

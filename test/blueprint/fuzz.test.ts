@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { parse } from 'yaml';
 import { formatProblems, parseBlueprint } from '../../src/blueprint';
 import { KEYWORDS } from '../../src/blueprint/check/keywords';
@@ -8,7 +8,7 @@ import { compileSchema } from '../../src/expr/schema';
 import { scopeWith } from '../expr/fixture';
 import { SAMPLE } from './sample';
 
-/** For a longer run: FUZZ_SCALE=20 FUZZ_SEED=7 npx jest fuzz --testTimeout 600000 */
+/** For a longer run: FUZZ_SCALE=20 FUZZ_SEED=7 npm test -- fuzz --testTimeout 600000 */
 const runs = (count) => ({
   seed: Number(process.env.FUZZ_SEED ?? 1),
   numRuns: count * Number(process.env.FUZZ_SCALE ?? 1),
@@ -55,7 +55,7 @@ async function loadsOrExplains(text) {
   return plan;
 }
 
-test('any template is located as faulty, or renders, or fails by naming its action', () => {
+test('any template is located as faulty, or renders, or fails by naming its action', async () => {
   const scope = scopeWith({ a: [1, { x: null }], s: 'text', mode: 'safe', regions: ['eu'] }, { item: {}, index: 0 });
   let rendered = 0;
   const property = fc.property(template, (source) => {
@@ -69,7 +69,7 @@ test('any template is located as faulty, or renders, or fails by naming its acti
       expect([error.message, error.cause.name]).toEqual([expect.stringMatching(/^\{\{ /), 'Error']);
     }
   });
-  fc.assert(property, runs(5000));
+  await fc.assert(property, runs(5000));
   expect(rendered).toBeGreaterThan(100);
 });
 
@@ -78,7 +78,7 @@ test('any damage to the text of a blueprint gives a plan or a problem', async ()
   const edits = fc.array(fc.tuple(fc.nat(SAMPLE.length), fc.nat(30), insert), { minLength: 1, maxLength: 3 });
   const damage = (text, [at, length, inserted]) => text.slice(0, at) + inserted + text.slice(at + length);
   await fc.assert(
-    fc.asyncProperty(edits, async (each) => void (await loadsOrExplains(each.reduce(damage, SAMPLE)))),
+    fc.property(edits, async (each) => void (await loadsOrExplains(each.reduce(damage, SAMPLE)))),
     runs(100),
   );
 });
@@ -89,7 +89,7 @@ test('any value under any key gives a plan or a problem', async () => {
   const sample = JSON.stringify(parse(SAMPLE));
   const key = fc.oneof(fc.nat(), fc.constantFrom(...Object.keys(STEP.shape), '__proto__', 'constructor'));
   const edits = fc.array(fc.tuple(fc.nat(), key, fc.option(value, { nil: undefined })), { minLength: 1, maxLength: 3 });
-  const property = fc.asyncProperty(edits, async (each) => {
+  const property = fc.property(edits, async (each) => {
     const blueprint = JSON.parse(sample);
     const holders = holdersOf(blueprint);
     for (const [place, chosen, value] of each) {
@@ -109,7 +109,7 @@ test('any script, CEL or path gives a plan or a problem', async () => {
     expression.map((cel) => ({ call: 'x', when: { cel } })),
     expression.map((path) => ({ call: 'x', with: { a: { from: `$${path}` } }, when: [{ path, exists: true }] })),
   );
-  const property = fc.asyncProperty(step, async (keys) => {
+  const property = fc.property(step, async (keys) => {
     await loadsOrExplains(JSON.stringify({ steps: [{ id: 'a', ...keys }] }));
   });
   await fc.assert(property, runs(1000));
@@ -123,7 +123,7 @@ test('any schema that loads can be compiled, though loading seldom compiles it',
     part: fc.oneof({ maxDepth: 2 }, leaf, leaf, tie('schema'), fc.array(tie('schema'), { maxLength: 2 })),
   }));
   let loaded = 0;
-  const property = fc.asyncProperty(schema, async (input_schema) => {
+  const property = fc.property(schema, async (input_schema) => {
     const plan = await loadsOrExplains(JSON.stringify({ input_schema, steps: [{ id: 'a', call: 'x' }] }));
     if (!plan) return;
     loaded++;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 const sometimes = (percent) => fc.nat(99).map((roll) => roll >= 100 - percent);
 

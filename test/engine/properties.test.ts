@@ -1,10 +1,10 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { blueprints } from './blueprints';
 import { Chaos } from './chaos';
 import { planOf } from './driver';
 import { same } from './world';
 
-/** For a longer hunt: ENGINE_RUNS=20000 ENGINE_SEED=2 npx jest test/engine/properties */
+/** For a longer hunt: ENGINE_RUNS=20000 ENGINE_SEED=2 npm test -- test/engine/properties */
 const settings = { numRuns: Number(process.env.ENGINE_RUNS ?? 150), seed: Number(process.env.ENGINE_SEED ?? 1) };
 jest.setTimeout(settings.numRuns * 500);
 
@@ -17,7 +17,7 @@ const shapes = fc.noBias(blueprints);
 test('whatever happens, each effect is undone once, in order and with its own data, and no gate is passed unapproved', async () => {
   const seen = new Set();
   await fc.assert(
-    fc.asyncProperty(shapes, rolls, pageBytes, handOvers, async (blueprint, rolls, pageBytes, handOverAt) => {
+    fc.property(shapes, rolls, pageBytes, handOvers, async (blueprint, rolls, pageBytes, handOverAt) => {
       const saga = new Chaos(blueprint, await planOf(blueprint.yaml), rolls, {
         pageBytes,
         handOverAt,
@@ -37,7 +37,7 @@ test('sealing rows, and carrying the state over as JSON, change nothing at any p
   let pagesRead = 0;
   const story = ({ world, notices, view }) => [world.log, notices, { ...view, revision: 0 }];
   await fc.assert(
-    fc.asyncProperty(shapes, rolls, pageBytes, handOvers, async (blueprint, rolls, pageBytes, handOverAt) => {
+    fc.property(shapes, rolls, pageBytes, handOvers, async (blueprint, rolls, pageBytes, handOverAt) => {
       const plan = await planOf(blueprint.yaml);
       const plain = new Chaos(blueprint, plan, rolls).play();
       const shaken = new Chaos(blueprint, plan, rolls, { pageBytes, handOverAt }).play();

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { isClosed } from '../../src/plan';
 import { openLab } from '../support/lab';
 import { untimedBlueprints } from './blueprints';
@@ -7,12 +7,14 @@ import { completed, Driver, failed, planOf } from './driver';
 const COUNT = Number(process.env.ENGINE_SAGAS ?? 12);
 const RECOVERIES = 2;
 
-const scenarios = fc
-  .sample(fc.noBias(fc.tuple(untimedBlueprints, fc.array(fc.nat(9999), { minLength: 97, maxLength: 97 }))), {
-    seed: 1,
-    numRuns: COUNT,
-  })
-  .map(([{ yaml }, rolls], at) => ({ name: `saga-${at}`, yaml, rolls }));
+const names = Array.from({ length: COUNT }, (_, at) => `saga-${at}`);
+let scenarios;
+
+async function drawScenarios() {
+  const rolls = fc.array(fc.nat(9999), { minLength: 97, maxLength: 97 });
+  const drawn = await fc.sample(fc.noBias(fc.tuple(untimedBlueprints, rolls)), { seed: 1, numRuns: COUNT });
+  return drawn.map(([{ yaml }, rolls], at) => ({ name: names[at], yaml, rolls }));
+}
 
 /** What a handler gives, or nothing if it throws. It depends on the task alone, so it is the same wherever that runs. */
 function outputOf({ rolls }, seq, attempt, undo) {
@@ -96,6 +98,7 @@ const handler =
 
 let lab;
 beforeAll(async () => {
+  scenarios = await drawScenarios();
   lab = await openLab({
     blueprints: Object.fromEntries(scenarios.map(({ name, yaml }) => [name, yaml])),
     handlers: { write: handler(false), look: { readOnly: true, run: handler(false) }, undo: handler(true) },
@@ -109,9 +112,10 @@ afterAll(() => lab.close());
 const placeOf = ({ status, row_count, gates, stuck, recoveries }) =>
   JSON.stringify([status, row_count, gates.map(({ row }) => row), stuck.map(({ row }) => row), recoveries.length]);
 
-test.concurrent.each(scenarios)(
-  '$name has the same rows on Temporal, each time that it comes to rest',
-  async (scenario) => {
+test.concurrent.each(names)(
+  '%s has the same rows on Temporal, each time that it comes to rest',
+  async (name) => {
+    const scenario = scenarios[names.indexOf(name)];
     const { sagas } = lab;
     const id = await sagas.start(scenario.name, { id: `${lab.taskQueue}-${scenario.name}`, startedBy: 'dana' });
     for (const { view, move } of await rehearse(scenario)) {

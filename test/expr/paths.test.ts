@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { query } from 'json-p3';
 import * as expr from '../../src/expr';
 import { numbers, readsOf, scopeWith } from './fixture';
@@ -31,7 +31,7 @@ describe('JSONPath', () => {
     expect(from('$.input.items[0:1]')[0]).toBe(items[0]);
   });
 
-  test('a plain path selects what the library would', () => {
+  test('a plain path selects what the library would', async () => {
     const key = fc.constantFrom('a', 'b-c', '0', 'length');
     const { value } = fc.letrec((tie) => ({
       value: fc.oneof({ maxDepth: 3 }, fc.nat(), fc.array(tie('value')), fc.dictionary(key, tie('value'))),
@@ -43,7 +43,7 @@ describe('JSONPath', () => {
       const path = `$${parts.join('')}`;
       expect(expr.selectPath(path, root)).toEqual(query(path, root).values()[0] ?? null);
     });
-    fc.assert(same, { seed: 1, numRuns: 300 });
+    await fc.assert(same, { seed: 1, numRuns: 300 });
   });
 
   test.each([

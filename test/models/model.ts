@@ -22,6 +22,9 @@ function modelEnv(url) {
   };
 }
 
+/** OpenAI's formats have no mark for a failed call, so its provider wraps the text. */
+const unwrapped = (result) => (/^\{"error":"/.test(result) ? JSON.parse(result).error : result);
+
 /**
  * A model server on loopback. `script` lists the replies by turn, or is a function that gives the reply.
  * Whatever the wire format, requests are recorded in OpenAI's.
@@ -35,7 +38,7 @@ export async function standIn(script) {
       const { messages } = request;
       // In the Responses format, each call of one reply is a message of its own.
       const turn = messages.filter(({ role }, at) => role === 'assistant' && messages[at - 1].role !== role).length;
-      const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content);
+      const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => unwrapped(content));
       const prompt = messages.find(({ role }) => role === 'user')?.content;
       requests.push({ ...request, turn, results, prompt });
       const reply = typeof script === 'function' ? await script(requests.at(-1)) : script[turn];

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { showScript } from '../../src/expr';
 import { render, run, SHELLS, workdir } from './support';
 
@@ -77,7 +77,7 @@ describe.each(SHELLS)('in %s', (shell) => {
 
   test('any string arrives byte for byte in every context, and runs nothing', async () => {
     await fc.assert(
-      fc.asyncProperty(strings, async (v) => {
+      fc.property(strings, async (v) => {
         const { output } = await run(scriptOf(contexts), { shell, input: { v } });
         expect(output.stderr).toBe('');
         expect(labelled(output.stdout)).toEqual(expected(v));
@@ -89,7 +89,7 @@ describe.each(SHELLS)('in %s', (shell) => {
 
   test('the script that a gate shows does what the real one does', async () => {
     await fc.assert(
-      fc.asyncProperty(strings, async (v) => {
+      fc.property(strings, async (v) => {
         const shown = showScript(await render(scriptOf(contexts), { v }, shell));
         const env = { PATH: process.env.PATH, LANG: 'C.UTF-8' };
         const stdout = execFileSync(shell, ['-ec', shown], {

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { layOut } from '../../src/web/page/run/layout';
 import { scaleOf } from '../../src/web/page/run/scale';
 
@@ -14,7 +14,7 @@ test('a long wait leaves most of the timeline to the work', () => {
   expect(at(9 * HOUR)).toBeLessThan(0.6);
 });
 
-test('the timeline keeps times in order and in view, with few ticks', () => {
+test('the timeline keeps times in order and in view, with few ticks', async () => {
   const interval = fc.tuple(fc.nat(100 * HOUR), fc.nat(60_000)).map(([start, took]) => [start, start + took]);
   const property = fc.property(fc.array(interval, { minLength: 1 }), (intervals: any) => {
     const { at, ticks, folds } = scaleOf(intervals);
@@ -26,7 +26,7 @@ test('the timeline keeps times in order and in view, with few ticks', () => {
     expect(places.at(-1)).toBeLessThanOrEqual(1);
     expect(ticks.length).toBeLessThanOrEqual(8 + folds.length);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('the diagram draws no edge that others imply, and each step after its needs', () => {

@@ -1,5 +1,16 @@
 import { parseJson } from '../../expr/json';
-import { byteSize, isObject, KiB, LIMITS, sagaError, type JsonObject, type Outcome, type SagaError } from '../../plan';
+import {
+  byteSize,
+  isObject,
+  isTooDeep,
+  KiB,
+  LIMITS,
+  MAX_DEPTH,
+  sagaError,
+  type JsonObject,
+  type Outcome,
+  type SagaError,
+} from '../../plan';
 import type { Mask } from '../mask';
 import type { Capture } from './capture';
 import type { Streams } from './process';
@@ -21,9 +32,10 @@ function parseFields(stdout: Capture, mask: Mask): { fields: JsonObject } | { er
     };
   }
   try {
-    const fields = mask.json(parseJson(text));
-    // Nesting too deep to store fails here, and not later.
-    byteSize(fields);
+    const parsed = parseJson(text);
+    if (isTooDeep(parsed))
+      return { error: sagaError('OUTPUT_INVALID', `stdout nests more than ${MAX_DEPTH} levels deep`) };
+    const fields = mask.json(parsed);
     if (isObject(fields)) return { fields };
   } catch {
     // The parser's message is not passed on: it may cut a secret in two.

@@ -1,4 +1,4 @@
-/** `JSON.stringify` recurses, so a value from outside that nests deeply enough would throw wherever the state is stored. */
+/** Much that reads a value recurses, so one from outside that nests deeply enough would overflow the stack. */
 export const MAX_DEPTH = 500;
 
 export function isTooDeep(value: unknown, room = MAX_DEPTH): boolean {
