@@ -70,6 +70,8 @@ export default defineConfig(
       ],
     },
   },
+  // A cause would hold the secrets that were masked out of the message.
+  { files: ['src/execute/**'], rules: { 'preserve-caught-error': 'off' } },
   {
     files: ['test/**'],
     languageOptions: { globals: globals.jest },

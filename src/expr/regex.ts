@@ -13,7 +13,7 @@ export const compileRegex = memoBySource((pattern): RE2JS => {
   try {
     return library.RE2JS.compile(pattern);
   } catch (error) {
-    throw new Error(`not an RE2 pattern (${messageOf(error)})`);
+    throw new Error(`not an RE2 pattern (${messageOf(error)})`, { cause: error });
   }
 });
 

@@ -18,7 +18,7 @@ export async function bodyOf<S extends z.ZodRawShape>(c: Context, shape: S): Pro
   if (!c.req.header('content-type')?.startsWith('application/json')) {
     throw new Problem(415, 'BAD_REQUEST', 'The body must be sent as application/json.');
   }
-  const body = await c.req.json<unknown>().catch((thrown: unknown) => {
+  const body = await c.req.json().catch((thrown: unknown) => {
     throw thrown instanceof SyntaxError ? new Problem(400, 'BAD_REQUEST', 'The body is not valid JSON.') : thrown;
   });
   return parse(z.strictObject(shape), body);

@@ -1,5 +1,4 @@
 import type { Logger, LogLevel } from '@temporalio/worker';
-import { once } from 'node:events';
 import { isIPv6 } from 'node:net';
 import { messageOf, worksOf, type Plan } from '../../plan';
 import { loadPlans } from '../blueprints';
@@ -44,7 +43,7 @@ export async function runWorker(options: WorkerOptions): Promise<void> {
       const signalled = stopRequested.then(
         () => log.info(`Stopping. Running steps have ${options.grace} s to finish`) as unknown,
       );
-      await Promise.race([signalled, once(process, 'message')]);
+      await Promise.race([signalled, new Promise((told) => process.once('message', told))]);
     });
   } finally {
     await server.release();

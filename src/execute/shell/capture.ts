@@ -34,7 +34,7 @@ export class Capture {
   }
 
   /** Masked. Past the limit, which may only be lowered, it is the head, a notice and the tail. */
-  text(limit: number = LIMITS.streamBytes): string {
+  text(limit = LIMITS.streamBytes): string {
     const head = Buffer.concat(this.head);
     if (this.bytes <= limit) return this.mask.text(head.toString());
     const half = Math.floor((limit - NOTICE_BYTES) / 2);

@@ -19,7 +19,7 @@ const free: Cost = () => 0;
 const textOnly: Cost = (value) => (typeof value === 'string' ? breadthOf(value) : 0);
 
 /** Puts our own answers in place of the library's wrong or unbounded ones, and meters every node. */
-export function instrument(node: Node, running: Running, costOfUse: Cost = free): void {
+export function instrument(node: Node, running: Running, costOfUse = free): void {
   childrenOf(node).forEach((child, position) => instrument(child, running, operandCost(node, position)));
   const own = ownEvaluator(node, running);
   const costOfResult = calleeOf(node) === 'split' ? breadthOf : free;

@@ -23,7 +23,7 @@ export function renderJinja(source: string, variables: JsonObject): string {
     for (const [name, value] of Object.entries({ range, ...variables, ...CONSTANTS })) globals.set(name, value);
     return String(interpreter.run(parseJinja(source)).value);
   } catch (error) {
-    throw new Error(`the Jinja prompt: ${clip(messageOf(error), 200)}`);
+    throw new Error(`the Jinja prompt: ${clip(messageOf(error), 200)}`, { cause: error });
   }
 }
 

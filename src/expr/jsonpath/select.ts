@@ -19,7 +19,7 @@ const compile = memoBySource((source): Selection => {
       const matches = runQuery(query, source.length, root);
       return matches.length > 0 ? matches : null;
     } catch (error) {
-      throw new Error(`${clip(source, 100)}: ${clip(messageOf(error), 200)}`);
+      throw new Error(`${clip(source, 100)}: ${clip(messageOf(error), 200)}`, { cause: error });
     }
   };
 });

@@ -14,7 +14,7 @@ export function parseJson(what: string, text: string): Json {
   try {
     return JSON.parse(text, (_, value: unknown) => (typeof value === 'number' ? exact(value) : value)) as Json;
   } catch (thrown) {
-    throw new Error(`${what} is not valid JSON: ${messageOf(thrown)}`);
+    throw new Error(`${what} is not valid JSON: ${messageOf(thrown)}`, { cause: thrown });
   }
 }
 
