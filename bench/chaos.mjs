@@ -8,18 +8,7 @@ import { parseArgs } from 'node:util';
 import { Client, Connection } from '@temporalio/client';
 import { SagaClient } from 'sagaloop';
 import { audit, FAULTS } from './lib/audit.mjs';
-import {
-  claim,
-  collect,
-  embedded,
-  MACHINE,
-  pool,
-  range,
-  readEffects,
-  scratch,
-  startWorker,
-  until,
-} from './lib/rig.mjs';
+import { claim, embedded, MACHINE, pool, range, readEffects, scratch, startWorker, until } from './lib/rig.mjs';
 import { FILES, SHAPES } from './lib/shapes.mjs';
 
 const option = (value) => ({ type: 'string', default: value });
@@ -109,7 +98,7 @@ async function interfere(pick, recoveries) {
       () => (tally[what] += 1),
       () => undefined,
     );
-  const listed = await collect(sagas.list()).catch(() => undefined);
+  const listed = await Array.fromAsync(sagas.list()).catch(() => undefined);
   await pool(listed ?? [], 20, async ({ id, status, gates, ended_at }) => {
     const mayRecover = (recoveries.get(id) ?? 0) < (ended_at ? 1 : 2);
     if (status === 'PAUSED' || (ended_at && status !== 'COMPLETED' && mayRecover)) {

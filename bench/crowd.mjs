@@ -3,7 +3,6 @@ import { SagaClient } from 'sagaloop';
 import { BLUEPRINTS } from './lib/blueprints.mjs';
 import {
   claim,
-  collect,
   MACHINE,
   median,
   megabytes,
@@ -35,7 +34,7 @@ for (let started = 0; started < COUNT; started += BATCH) {
   memory.push((await worker.memory()).rss);
   console.log(`${started + BATCH} wait: worker ${megabytes(memory.at(-1))}`);
 }
-const allListed = async () => (await collect(sagas.gates())).length === COUNT;
+const allListed = async () => (await Array.fromAsync(sagas.gates())).length === COUNT;
 await until('every gate to be listed', allListed, { seconds: 300, every: 2000 });
 console.log(`their gates were listed in ${((await timed(allListed)) / 1000).toFixed(1)} s`);
 

@@ -3,18 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { SagaClient } from 'sagaloop';
 import { largest } from './lib/blueprints.mjs';
-import {
-  claim,
-  collect,
-  MACHINE,
-  megabytes,
-  range,
-  readEffects,
-  scratch,
-  startServer,
-  startWorker,
-  timed,
-} from './lib/rig.mjs';
+import { claim, MACHINE, megabytes, range, readEffects, scratch, startServer, startWorker, timed } from './lib/rig.mjs';
 
 const { values } = parseArgs({ options: { small: { type: 'boolean' } } });
 const [iterations, steps] = values.small ? [12, 9] : [999, 99];
@@ -57,7 +46,7 @@ const listing = await timed(async () => ({ rows } = await sagas.show(id)));
 const listed = ids.every((row, at) => rows[at]?.id === row && rows[at].status === 'COMPENSATED');
 claim(listed, `${rows.length} rows were listed in ${(listing / 1000).toFixed(1)} s, with no worker`);
 
-const runs = await collect(server.client.workflow.list({ query: `WorkflowId = '${id}'` }));
+const runs = await Array.fromAsync(server.client.workflow.list({ query: `WorkflowId = '${id}'` }));
 const longest = Math.max(...runs.map(({ historyLength }) => historyLength));
 claim(runs.length > 1 && longest <= 10_000, `the longest of ${runs.length} histories has ${longest} events`);
 

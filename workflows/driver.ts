@@ -1,4 +1,4 @@
-import { condition, sleep, startChild, uuid4 } from '@temporalio/workflow';
+import { CancellationScope, condition, isCancellation, sleep, startChild, uuid4 } from '@temporalio/workflow';
 import { nextWake, refuse, schemaForEdit, transition, type Command, type Event, type Saga } from '../src/engine';
 import { byteSize, type Notice } from '../src/plan';
 import { local } from './activities';
@@ -24,7 +24,8 @@ export class Driver {
   private stop?: Stop;
   private pageWanted?: number;
   private alarm = Infinity;
-  private flushing = false;
+  /** Holds the timer that brings on the next workflow task. */
+  private flushing?: CancellationScope;
   /**
    * The saga's clock. After a local activity it moves by the time that the activity reports, since on replay the SDK's
    * clock may by then have moved further than it did at first.
@@ -72,7 +73,7 @@ export class Driver {
       if (this.news.length === 0 && this.isIdle()) {
         if (this.saga.state.phase === 'ended' && this.baggage.notices.length === 0) this.stop = 'ended';
         else if (history.isDue()) this.stop = 'due';
-        if (this.stop) return;
+        if (this.stop) return this.stopFlushing();
       }
       this.act();
     } while (this.news.length > 0);
@@ -151,6 +152,7 @@ export class Driver {
     if (shelf.isBehind()) return;
     if (this.pageWanted !== undefined) this.fetchPage(this.pageWanted);
     if (this.dispatcher.dispatch() || notices.length > 0) this.flush();
+    else this.stopFlushing();
   }
 
   private errand<T>(work: Promise<T>, then?: (result: T) => void): void {
@@ -187,7 +189,7 @@ export class Driver {
     const at = nextWake(this.saga) ?? Infinity;
     if (at >= this.alarm) return;
     this.alarm = at;
-    this.after(at - this.now, () => {
+    this.after(sleep(Math.max(1, Math.ceil(at - this.now))), () => {
       if (this.alarm === at) this.alarm = Infinity;
       this.syncClock(at);
       this.apply({ type: 'tick' });
@@ -197,15 +199,31 @@ export class Driver {
   /** Makes sure that another workflow task comes, however long the activities that are out may take. */
   private flush(): void {
     if (this.flushing) return;
-    this.flushing = true;
-    this.after(1, () => (this.flushing = false));
+    const scope = (this.flushing = new CancellationScope());
+    this.after(
+      scope.run(() => sleep(1)),
+      () => {
+        if (this.flushing === scope) this.flushing = undefined;
+      },
+    );
   }
 
-  private after(ms: number, then: () => void): void {
+  /** The server may fire it a second late. If that is during the last workflow task, all of that task is done again. */
+  private stopFlushing(): void {
+    this.flushing?.cancel();
+    this.flushing = undefined;
+  }
+
+  private after(timer: Promise<void>, then: () => void): void {
     const answered = this.run.history.send(EVENTS.timer);
-    void sleep(Math.max(1, Math.ceil(ms))).then(() => {
-      answered();
-      this.hear(then);
-    });
+    timer.then(
+      () => {
+        answered();
+        this.hear(then);
+      },
+      (thrown: unknown) => {
+        if (!isCancellation(thrown)) throw thrown;
+      },
+    );
   }
 }

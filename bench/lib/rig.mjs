@@ -23,12 +23,6 @@ export async function timed(work) {
   return performance.now() - start;
 }
 
-export async function collect(iterable) {
-  const items = [];
-  for await (const item of iterable) items.push(item);
-  return items;
-}
-
 export async function until(what, probe, { seconds = 60, every = 50 } = {}) {
   for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(every)) {
     const value = await probe();

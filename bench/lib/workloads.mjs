@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SagaClient } from 'sagaloop';
 import { openArena } from './arena.mjs';
-import { collect, median, megabytes, pool, range, startWorker, timed, until } from './rig.mjs';
+import { median, megabytes, pool, range, startWorker, timed, until } from './rig.mjs';
 import { inTurns, ms, print, printRatio } from './turns.mjs';
 
 const items = (count) => ({ items: range(count) });
@@ -146,11 +146,11 @@ export const WORKLOADS = {
     ),
   async gates({ sagas }) {
     await pool(range(2000), 20, () => sagas.start('approval'));
-    await until('2,000 gates', async () => (await collect(sagas.gates())).length === 2000, {
+    await until('2,000 gates', async () => (await Array.fromAsync(sagas.gates())).length === 2000, {
       seconds: 300,
       every: 1000,
     });
-    const [times] = await inTurns([() => timed(() => collect(sagas.gates()))]);
+    const [times] = await inTurns([() => timed(() => Array.fromAsync(sagas.gates()))]);
     print('Listing the gates of 2,000 open sagas', ms(times), '');
   },
 };

@@ -107,6 +107,12 @@ export async function openLab({
     return stop;
   }
 
+  async function close() {
+    await Promise.all(stops.map((stop) => stop()));
+    await Promise.all([connection, ...natives].map((each) => each.close()));
+    rmSync(dir, { recursive: true, force: true });
+  }
+
   const until = (id, what, holds) =>
     eventually(what, async () => {
       const state = await sagas.state(id);
@@ -120,7 +126,7 @@ export async function openLab({
     sagas,
     effects,
     startWorker,
-    stopWorker: idle ? undefined : await startWorker(),
+    stopWorker: idle ? undefined : await startWorker().catch((thrown) => close().then(() => Promise.reject(thrown))),
     until,
     status: (id, status) => until(id, status, (state) => state.status === status),
     async gate(id, row) {
@@ -144,10 +150,6 @@ export async function openLab({
       }
       return histories;
     },
-    async close() {
-      await Promise.all(stops.map((stop) => stop()));
-      await Promise.all([connection, ...natives].map((each) => each.close()));
-      rmSync(dir, { recursive: true, force: true });
-    },
+    close,
   };
 }

@@ -116,3 +116,22 @@ steps:
     await lab.close();
   }
 });
+
+test('a wide fan-out of reads leaves no timer to spoil its last workflow task, and replays', async () => {
+  const fan = 'steps: [{id: each, foreach: input.items, parallel: 20, call: look, with: {n: {cel: item}}}]';
+  const lab = await openLab({ blueprints: { fan } });
+  try {
+    const workflowId = await lab.sagas.start('fan', { input: { items: [...Array(700).keys()] } });
+    expect((await lab.sagas.result(workflowId)).status).toBe('COMPLETED');
+    const [history] = await lab.histories(workflowId);
+    const count = (kind) => history.events.filter((event) => event[`${kind}EventAttributes`]).length;
+    expect(count('timerStarted')).toBeGreaterThan(0);
+    expect([count('timerFired') + count('timerCanceled'), count('workflowTaskFailed')]).toEqual([
+      count('timerStarted'),
+      0,
+    ]);
+    expect(await faultsOf([{ workflowId, history: JSON.parse(historyToJSON(history)) }])).toEqual([]);
+  } finally {
+    await lab.close();
+  }
+});

@@ -44,6 +44,13 @@ steps:
   - {id: each, foreach: ${LIST}, parallel: 99, call: note, with: {bytes: {cel: "index == 0 ? 500000 : 1"}}}
   - {id: last, call: note, with: {n: {cel: "size(steps.read.facts.blob) + size(steps.each.output.data.iterations)"}}}`,
   },
+  wide: {
+    ends: 'COMPLETED',
+    yaml: `
+steps:
+  - {id: read, call: note, with: {bytes: 600000}}
+  - {id: each, foreach: [a, b, c], parallel: 3, call: note, with: {bytes: 1, blob: {from: $.steps.read.output.data.blob}}}`,
+  },
   people: {
     ends: 'COMPENSATED',
     yaml: `
