@@ -83,6 +83,14 @@ test('processes that start at once share one server, which ends only with the la
   while (processes().length > 0) await sleep(20);
 });
 
+test('the server ends with its last user, though its folder was deleted', async () => {
+  const only = await user();
+  rmSync(dataDir, { recursive: true });
+  await only.kill();
+  for (let tries = 0; tries < 250 && processes().length > 0; tries++) await sleep(20);
+  expect(processes()).toEqual([]);
+});
+
 test('a user that arrives as the last one leaves gets a working server', async () => {
   let server = await startEmbeddedServer({ dataDir });
   for (const delay of [0, 1, 3]) {

@@ -22,11 +22,13 @@ const POLL_MS = 10;
  * A user may arrive just as the last one leaves. It greets the keeper and then looks for `closing`, while the keeper
  * writes `closing` and then looks for a greeting, so one of them always notices the other.
  *
+ * The folder may have been deleted by then. A failed write would end the shell after `:`, and does not after `true`.
+ *
  * The server is killed outright: SQLite has committed all that it acknowledged, and a polite stop takes seconds.
  */
 const KEEPER = `
 exec 3<&0
-{ while cat >/dev/null; : >closing; read -r greeting; do rm closing; done; kill -KILL 0; } <&3 &
+{ while cat >/dev/null; true >closing; read -r greeting; do rm closing; done; kill -KILL 0; } <&3 &
 "$@"
 kill -KILL 0
 `;
